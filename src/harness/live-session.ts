@@ -1,0 +1,244 @@
+import type PQueue from 'p-queue';
+import { hasCode, messageOf } from '../common/harness-error.js';
+import { toJson } from '../common/json.js';
+import type { CompiledSchema } from '../common/schema.js';
+import type { Entry, Fact } from '../session/entries.js';
+import { announce, type Emit } from '../session/events.js';
+import { SessionLog, wakes, type Decide } from '../session/log.js';
+import type { Scope, Services } from '../session/scope.js';
+import { hasWork, type SessionState, type TurnState } from '../session/state.js';
+import type { SessionKey, SessionStore } from '../session/store.js';
+import type { Usage } from '../session/types.js';
+import { expiries } from '../tools/answers.js';
+import type { Agent, Settings, TurnHost } from '../turn/host.js';
+import { runTurn } from '../turn/loop.js';
+import { Run } from '../turn/run.js';
+import type { AgentResolver } from './agent.js';
+import type { EventHub } from './event-hub.js';
+import type { HarnessOptions } from './options.js';
+import { isDead } from './owner.js';
+import { Slot } from './slot.js';
+
+/** What a session needs from its harness. */
+export interface SessionRuntime extends Pick<TurnHost, 'settings' | 'closing'> {
+  readonly options: HarnessOptions;
+  readonly store: SessionStore;
+  readonly agents: AgentResolver;
+  readonly events: EventHub;
+  readonly queue: PQueue;
+  readonly owner: string;
+  use<T>(key: SessionKey, work: (live: LiveSession) => Promise<T>): Promise<T>;
+  servicesOf(live: LiveSession, plugin: string): Services;
+}
+
+/** A session in this process's memory. It takes the lease when there is work and no live owner, and runs the turns. */
+export class LiveSession implements TurnHost {
+  readonly log: SessionLog;
+  readonly emit: Emit;
+  readonly settings: Settings;
+  readonly closing: TurnHost['closing'];
+  readonly outputSchemas = new Map<string, CompiledSchema>();
+  readonly #runtime: SessionRuntime;
+  readonly #slot: Slot;
+  readonly #services = new Map<string, Services>();
+  readonly #waiters = new Set<(error: unknown) => void>();
+  /** The lease that this process holds. */
+  #epoch: number | undefined;
+  #running: Promise<void> = Promise.resolve();
+  #root: SessionLog | undefined;
+
+  constructor(runtime: SessionRuntime, key: SessionKey) {
+    ({ settings: this.settings, closing: this.closing } = this.#runtime = runtime);
+    this.log = new SessionLog(runtime.store, key);
+    this.emit = runtime.events.emitterFor(key, () => this.log.state.lineage?.rootId);
+    this.#slot = new Slot(runtime.queue);
+    this.log.listeners.add((written) => this.#onChange(written));
+  }
+
+  get owned(): boolean {
+    return this.#epoch !== undefined;
+  }
+
+  get awaited(): boolean {
+    return this.#waiters.size > 0;
+  }
+
+  /** Commits a command. If that leaves work that nobody is doing, the same commit takes the lease. */
+  command(decide: Decide): Promise<void> {
+    return this.log.transact(async (state) => {
+      const facts = await decide(state);
+      const hasTask =
+        hasWork(state) || state.last?.settled === false || !!state.lease || facts.some((fact) => wakes(state, fact));
+      return hasTask && this.#mayTakeLease(state)
+        ? [...facts, { type: 'lease.taken', owner: this.#runtime.owner }]
+        : facts;
+    });
+  }
+
+  /** Catches up with the store, expires requests, and takes up the session's work if no live process owns it. */
+  takeUp(): Promise<void> {
+    return this.command(expiries);
+  }
+
+  /** Catches up with the store and expires requests. It takes up no work that it didn't cause. */
+  async look(): Promise<void> {
+    await this.log.refresh();
+    if (expiries(this.log.state).length) await this.takeUp();
+  }
+
+  /** As `takeUp`, in the background. Only a process that waits for the session takes it over. */
+  poll(): void {
+    (this.awaited && !this.owned ? this.log.refresh().then(() => this.#takeUpIfOrphaned()) : this.log.refresh()).catch(
+      (error: unknown) => {
+        if (!this.owned) this.fail(error);
+      },
+    );
+  }
+
+  /** Resolves once `done` holds of the state, whichever process brings that about. */
+  until(done: (state: SessionState) => boolean): Promise<void> {
+    if (done(this.log.state)) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      const leave = () => (this.log.listeners.delete(check), this.#waiters.delete(fail));
+      const check = () => done(this.log.state) && (leave(), resolve());
+      const fail = (error: unknown) => (leave(), reject(error as Error));
+      this.log.listeners.add(check);
+      this.#waiters.add(fail);
+    });
+  }
+
+  /** Rejects whoever waits on this session. */
+  fail(error: unknown): void {
+    for (const fail of this.#waiters) fail(error);
+  }
+
+  /** Resolves when the commands under way are written, and this process no longer runs the session. */
+  async stopped(): Promise<void> {
+    await this.log.drained();
+    this.#slot.release();
+    await this.#running;
+  }
+
+  services(plugin: string): Services {
+    if (!this.#services.has(plugin)) this.#services.set(plugin, this.#runtime.servicesOf(this, plugin));
+    return this.#services.get(plugin)!;
+  }
+
+  resolveAgent(scopeOf: (plugin: string) => Scope): Promise<Agent> {
+    return this.#runtime.agents.resolve(scopeOf, this.log.state.lineage?.agents);
+  }
+
+  outputSchema(turnId: string): CompiledSchema | undefined {
+    return this.outputSchemas.get(turnId);
+  }
+
+  idle<T>(waiting: Promise<T>): Promise<T> {
+    return this.#slot.idle(waiting);
+  }
+
+  rootTurn(): TurnState | undefined {
+    return this.#root?.state.turn;
+  }
+
+  chargeRoot(usage: Usage, steps: number): Promise<void> | undefined {
+    return this.#root?.transact(({ uid, turn }): Fact[] =>
+      uid ? [{ type: 'usage.added', usage, steps, turnId: turn?.id }] : [],
+    );
+  }
+
+  #mayTakeLease({ lease }: SessionState): boolean {
+    const { options, owner } = this.#runtime;
+    if (options.runTurns === false || this.closing.draining.aborted) return false;
+    if (lease?.owner === owner) return lease.epoch !== this.#epoch;
+    return !lease || this.log.leaseUntil <= Date.now() || isDead(lease.owner);
+  }
+
+  #takeUpIfOrphaned(): Promise<void> | undefined {
+    return hasWork(this.log.state) && this.#mayTakeLease(this.log.state) ? this.takeUp() : undefined;
+  }
+
+  #onChange(written: readonly Entry[]): void {
+    for (const entry of written) {
+      if (entry.type === 'lease.taken') this.#start(entry.seq);
+      else if (entry.type === 'turn.ended') this.outputSchemas.delete(entry.outcome.turnId);
+      announce(entry, this.emit);
+    }
+    if (!written.length || written.some(({ type }) => type === 'turn.started')) this.#services.clear();
+    // Ending a cancelled turn needs no place among the running ones.
+    const { turn, inbox } = this.log.state;
+    if ((turn ?? inbox[0])?.cancelled) this.#slot.release();
+  }
+
+  #start(epoch: number): void {
+    const previous = this.#running;
+    const { key, state } = this.log;
+    this.#epoch = epoch;
+    const own = async () => {
+      await previous;
+      if (!state.lineage) return this.#own(epoch);
+      return this.#runtime.use({ ...key, id: state.lineage.rootId }, async (root) => {
+        this.#root = root.log;
+        await this.#own(epoch).finally(() => (this.#root = undefined));
+      });
+    };
+    this.#running = this.#runtime
+      .use(key, own)
+      .catch((error: unknown) => this.#abandon(epoch, error))
+      .finally(() => this.#epoch === epoch && (this.#epoch = undefined));
+  }
+
+  /** Works until nothing is left, and then gives up the lease. */
+  async #own(epoch: number): Promise<void> {
+    const { log } = this;
+    let runHooks = true;
+    while (log.state.lease?.epoch === epoch) {
+      if (log.state.last?.settled === false) await this.#settleTurn(epoch, runHooks);
+      if (hasWork(log.state)) {
+        const work = () => runTurn(this, epoch);
+        const cancelled = (log.state.turn ?? log.state.inbox[0])?.cancelled;
+        runHooks = await (cancelled || this.closing.draining.aborted ? work() : this.#slot.hold(work));
+      } else {
+        await log.commit(epoch, (state) =>
+          hasWork(state) ? [] : [{ type: 'lease.released', status: state.turn ? 'waiting' : 'idle' }],
+        );
+        runHooks = false;
+      }
+    }
+  }
+
+  /** What follows the end of a turn: its children are cancelled, and `afterTurn` hooks run. */
+  async #settleTurn(epoch: number, runHooks: boolean): Promise<void> {
+    const { outcome, input, children } = this.log.state.last!;
+    const cancelAll = ({ turn, inbox }: SessionState) =>
+      [turn, ...inbox].flatMap((open): Fact[] =>
+        open && !open.cancelled ? [{ type: 'cancel.requested', turnId: open.id }] : [],
+      );
+    await Promise.all(
+      [...children].map((id) => this.#runtime.use({ ...this.log.key, id }, (child) => child.command(cancelAll))),
+    );
+    if (!runHooks) return;
+    const run = new Run(this, epoch, input.actor);
+    const warn = (error: unknown) => {
+      if (hasCode(error, 'lease_lost', 'store_failed', 'closed')) throw error;
+      if (hasCode(error, 'hook_failed')) this.emit('warning', { message: messageOf(error) });
+    };
+    await run
+      .perform(async () => {
+        for (const hook of run.hooks.afterTurn) await hook({ outcome: toJson(outcome) }).catch(warn);
+        await run.commit([]);
+      })
+      .catch(warn);
+  }
+
+  /** Leaves the session's work for the next owner. */
+  async #abandon(epoch: number, error: unknown): Promise<void> {
+    if (hasCode(error, 'lease_lost')) return;
+    await this.log.commit(epoch, [{ type: 'lease.released', status: 'active' }]).catch(() => {});
+    if (hasCode(error, 'closed')) return;
+    if (!this.awaited)
+      this.emit('warning', {
+        message: `Session "${this.log.key.id}" has stopped, and can be resumed: ${messageOf(error)}`,
+      });
+    this.fail(error);
+  }
+}

@@ -1,0 +1,61 @@
+import { HarnessError } from '../common/harness-error.js';
+import { toJson } from '../common/json.js';
+import { checkOptions, nameShape, shapes } from '../common/shape.js';
+import { rulesShape } from '../permissions/rule-policy.js';
+import { blobsOf, tenantValuesOf } from '../session/blobs.js';
+import type { ChildOptions, Services } from '../session/scope.js';
+import type { Session } from '../session/session.js';
+import type { ChildAgent, SessionInfo } from '../session/types.js';
+import type { LiveSession } from './live-session.js';
+import type { Runtime } from './runtime.js';
+import { sessionHandle } from './session-handle.js';
+
+const MAX_DEPTH = 8;
+
+const childShape = shapes.object({
+  role: nameShape,
+  instructions: shapes.string,
+  tools: shapes.list(shapes.string),
+  permissions: rulesShape,
+  background: shapes.boolean,
+});
+
+/** What one plugin can reach from one session. */
+export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string): Services {
+  const { key, state } = live.log;
+  const session: SessionInfo = {
+    id: key.id,
+    tenant: key.tenant,
+    context: state.context === undefined ? undefined : toJson(state.context),
+  };
+  if (state.lineage) Object.assign(session, { parentId: state.lineage.parentId, rootId: state.lineage.rootId });
+  return {
+    session,
+    self: sessionHandle(runtime, key),
+    values: tenantValuesOf(runtime.store, key, plugin),
+    blobs: blobsOf(runtime.store, key),
+    child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options)),
+    resource: (name, create) => runtime.resource(name, create),
+    warn: (message) => live.emit('warning', { message }),
+  };
+}
+
+async function childOf(runtime: Runtime, parent: LiveSession, name: string, options: ChildOptions): Promise<Session> {
+  checkOptions(options, childShape, 'child');
+  const { background = false, ...agent } = options;
+  const { key } = parent.log;
+  let id = '';
+  await parent.log.transact(({ uid, lineage, children, turn }) => {
+    if (!uid) throw new HarnessError('not_found', `Session "${key.id}" has been deleted.`);
+    if ((lineage?.agents.length ?? 0) >= MAX_DEPTH)
+      throw new HarnessError('invalid_options', `Child sessions nest ${MAX_DEPTH} deep at most.`);
+    // The parent's uid keeps a child apart from any session that a host may name.
+    checkOptions((id = `${uid}/${name}`), nameShape, "A child's name");
+    const known = children.has(id) && (background || !turn || turn.children.has(id));
+    return known ? [] : [{ type: 'child.created', id, background }];
+  });
+  const { context, lineage } = parent.log.state;
+  const agents = [...(lineage?.agents ?? []), toJson<ChildAgent>(agent)];
+  const origin = { context, lineage: { parentId: key.id, rootId: lineage?.rootId ?? key.id, agents } };
+  return sessionHandle(runtime, { ...key, id }, origin, (waiting) => parent.idle(waiting));
+}

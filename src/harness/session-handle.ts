@@ -1,0 +1,177 @@
+import { randomUUID } from 'node:crypto';
+import { HarnessError } from '../common/harness-error.js';
+import { isRecord, toJson } from '../common/json.js';
+import { compileSchema, type Schema } from '../common/schema.js';
+import { checkOptions, nameShape, shapes } from '../common/shape.js';
+import { blobsOf, type Blobs } from '../session/blobs.js';
+import { storeInput } from '../session/content.js';
+import type { Input } from '../session/entries.js';
+import { SessionLog, storeFailed } from '../session/log.js';
+import { StateChanges } from '../session/scope.js';
+import type { Session, SubmitOptions } from '../session/session.js';
+import type { SessionKey } from '../session/store.js';
+import { exportMessages, importMessages, readTranscript } from '../session/transcript.js';
+import type { Actor, Receipt, TurnResult } from '../session/types.js';
+import { actorShape, answerShape } from '../tools/answers.js';
+import { schemaShape } from '../tools/tool.js';
+import { accept, appendHistory, creation, requestCancel, respond, type Origin } from './commands.js';
+import { forkSession } from './fork.js';
+import type { LiveSession, SessionRuntime } from './live-session.js';
+import { checkPrices, limitsShape } from './options.js';
+import { isOpen, resultOf } from './results.js';
+import { viewOf } from './view.js';
+
+const DEFAULT_MAX_QUEUE = 1000;
+
+const submitShape = shapes.object({
+  id: nameShape,
+  whenBusy: shapes.oneOf('queue', 'steer', 'interrupt', 'reject'),
+  actor: actorShape,
+  output: schemaShape,
+  limits: limitsShape,
+  ifRevision: shapes.amount,
+});
+
+/** Wraps the wait for a result, so that a parent can give up its concurrency slot meanwhile. */
+type Awaiting = <T>(waiting: Promise<T>) => Promise<T>;
+
+export const receiptOf = <Output>(
+  runtime: SessionRuntime,
+  key: SessionKey,
+  commandId: string,
+  duplicate: boolean,
+  output?: Schema,
+  awaiting: Awaiting = (waiting) => waiting,
+): Receipt<Output> => ({
+  commandId,
+  duplicate,
+  result: () => awaiting(runtime.use(key, (live) => resultOf(live, commandId, output))) as Promise<TurnResult<Output>>,
+});
+
+/** A handle holds a session's key and nothing of its state. */
+export function sessionHandle(
+  runtime: SessionRuntime,
+  key: SessionKey,
+  origin: Origin = {},
+  awaiting?: Awaiting,
+): Session {
+  const use = <T>(work: (live: LiveSession) => Promise<T>) => runtime.use(key, work);
+  const { maxQueue = DEFAULT_MAX_QUEUE, runTurns } = runtime.options;
+
+  async function enqueue<Output>(
+    method: string,
+    options: SubmitOptions<Output>,
+    body: (blobs: Blobs) => Promise<Pick<Input, 'content' | 'call'>>,
+  ) {
+    checkOptions(options, submitShape, method);
+    checkPrices(runtime.options, options.limits);
+    const { id = randomUUID(), actor, output, limits } = options;
+    // JSON has no Infinity, and leaving a limit out would bring the harness's own back.
+    const finite =
+      limits &&
+      Object.fromEntries(
+        Object.entries(limits).map(([name, value]) => [name, value && Math.min(value, Number.MAX_SAFE_INTEGER)]),
+      );
+    const duplicate = await use((live) => {
+      const prepare = async (blobs: Blobs) => {
+        const schema = output && (await compileSchema(output));
+        const input = { ...(await body(blobs)), ...toJson<object>({ actor, limits: finite, output: schema?.json }) };
+        if (schema) live.outputSchemas.set(id, schema);
+        return input;
+      };
+      return accept(live, id, prepare, { ...options, origin, maxQueue });
+    });
+    return receiptOf<Output>(runtime, key, id, duplicate, output, awaiting);
+  }
+
+  const session: Session = {
+    id: key.id,
+    on: runtime.events.ofSession(key),
+    submit: (input, options = {}) =>
+      enqueue('submit', options, async (blobs) => ({ content: await storeInput(input, blobs) })),
+    run: async (input, options) => (await session.submit(input, options)).result(),
+    async call(tool, input, options = {}) {
+      checkOptions(tool, nameShape, 'call: the tool');
+      if (!isRecord(input)) throw new HarnessError('invalid_input', "A call's input must be an object.");
+      return enqueue('call', options, async () => ({ content: [], call: { tool, input: toJson(input) } }));
+    },
+    async respond(requestId, answer) {
+      checkOptions(requestId, nameShape, 'respond: the request id');
+      checkOptions(answer, answerShape, 'answer');
+      const { turnId, duplicate } = await use((live) => respond(live, requestId, answer));
+      return { ...receiptOf(runtime, key, turnId, duplicate, undefined, awaiting), commandId: requestId };
+    },
+    async cancel(options = {}) {
+      checkOptions(options, shapes.object({ turnId: nameShape }), 'cancel');
+      await use(async (live) => {
+        const turnId = await requestCancel(live, options.turnId);
+        if (turnId !== undefined && runTurns !== false) await live.until((state) => !isOpen(state, turnId));
+      });
+    },
+    async append(messages, options = {}) {
+      checkOptions(options, shapes.object({ id: nameShape }), 'append');
+      const { id = randomUUID() } = options;
+      await use((live) => appendHistory(live, id, (blobs) => importMessages(messages, id, blobs), origin));
+    },
+    messages: () => use(async ({ log }) => exportMessages(await readTranscript(log), blobsOf(log.store, key))),
+    view: () =>
+      use(async (live) => {
+        await live.look();
+        return viewOf(
+          key.id,
+          live.log.state,
+          live.log.state.uid ? await runtime.agents.plugins(live.services('').session) : [],
+        );
+      }),
+    entries: ({ after = 0 } = {}) => new SessionLog(runtime.store, key).entries(after),
+    command: <Result>(name: string, input?: unknown, { actor }: { actor?: Actor } = {}) =>
+      use((live) => runPluginCommand(runtime, live, { name, input, actor, origin })) as Promise<Result>,
+    async fork(options = {}) {
+      checkOptions(options, shapes.object({ id: nameShape, afterTurn: nameShape }), 'fork');
+      const { id = randomUUID(), afterTurn } = options;
+      await use(({ log }) => forkSession(log, id, afterTurn));
+      return sessionHandle(runtime, { ...key, id });
+    },
+    delete: () =>
+      use(async ({ log }) => {
+        await log.refresh();
+        for (const id of log.state.children) await sessionHandle(runtime, { ...key, id }).delete();
+        await runtime.store.delete(key).catch(storeFailed);
+        await log.refresh();
+      }),
+  };
+  return session;
+}
+
+async function runPluginCommand(
+  runtime: SessionRuntime,
+  live: LiveSession,
+  { name, input, actor, origin }: { name: string; input: unknown; actor?: Actor; origin: Origin },
+): Promise<unknown> {
+  const { log } = live;
+  await log.transact((state) => creation(state, origin));
+  const plugins = await runtime.agents.plugins(live.services('').session);
+  const all = plugins.flatMap((plugin) =>
+    Object.entries(plugin.commands ?? {}).map(([own, run]) => ({
+      name: `${plugin.name}.${own}`,
+      plugin: plugin.name,
+      run,
+    })),
+  );
+  const command = all.find((candidate) => candidate.name === name);
+  if (!command)
+    throw new HarnessError(
+      'not_found',
+      `No plugin has the command "${name}". There are: ${all.map((other) => other.name).join(', ') || 'none'}.`,
+    );
+  const changes: StateChanges = new StateChanges(log, (facts) => log.transact(({ uid }) => (uid ? facts : [])));
+  const state = changes.of(command.plugin);
+  const result = await command.run(input as never, {
+    ...live.services(command.plugin),
+    actor,
+    signal: runtime.closing.closed,
+    state,
+  });
+  await state.save();
+  return result;
+}

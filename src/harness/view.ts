@@ -1,0 +1,40 @@
+import { toJson, type Json } from '../common/json.js';
+import { textOf } from '../session/messages.js';
+import { isWaiting, pendingOf, type SessionState } from '../session/state.js';
+import type { SessionView } from '../session/types.js';
+import type { Plugin } from './plugin.js';
+
+/** Derives a session's view from its state. */
+export function viewOf(id: string, state: SessionState, plugins: Plugin[]): SessionView {
+  const { turn, inbox, revision, usage } = state;
+  const parts: Record<string, Json | undefined> = {};
+  for (const { name, view } of plugins) {
+    const values = state.plugins.get(name);
+    parts[name] = view?.({
+      get: <T>(key: string) => values?.get(key) as T | undefined,
+      keys: () => [...(values?.keys() ?? [])],
+    });
+  }
+  return toJson({
+    id,
+    status: turn?.paused ? 'waiting' : turn || inbox.length ? 'running' : 'idle',
+    phase: phaseOf(state),
+    revision,
+    turnId: turn?.id,
+    pending: pendingOf(state),
+    queue: inbox
+      .filter(({ cancelled }) => !cancelled)
+      .map(({ id, content, actor }) => ({ id, text: textOf(content), actor })),
+    usage,
+    plugins: parts,
+  });
+}
+
+function phaseOf({ turn, compacting }: SessionState): SessionView['phase'] {
+  if (compacting) return 'compacting';
+  if (!turn) return 'idle';
+  if (!turn.calls.length) return 'model';
+  return turn.calls.some(isWaiting) && !turn.calls.some(({ started, result }) => started && !result)
+    ? 'waiting'
+    : 'tools';
+}

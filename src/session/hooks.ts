@@ -1,0 +1,69 @@
+import type { UserContent } from 'ai';
+import type { Awaitable, JsonObject } from '../common/json.js';
+import type { Outcome } from './entries.js';
+import type { ToolOutput } from './messages.js';
+import type { Scope } from './scope.js';
+import type { Answer, CallStatus, Effect, PendingRequest } from './types.js';
+
+/** A function of a scope and some fields. It may return nothing. */
+export type Hook<Context, Fields, Result = never> = (
+  event: Scope<Context> & Fields,
+) => Awaitable<Result | undefined | void>;
+
+/** A call as hooks see it: normalised JSON. */
+export interface CallFields {
+  callId: string;
+  tool: string;
+  input: JsonObject;
+  effect: Effect;
+}
+
+/**
+ * Points where a host or a plugin joins a turn. Plugins' hooks run in order, and the host's run last.
+ * A `note` is text for the model, added to the end of the conversation.
+ */
+export interface Hooks<Context = unknown> {
+  /** Before the first input of a session. */
+  onSessionStart?: Hook<Context, object, { note: string }>;
+  /** Before the model is given some input. `deny`, or a throw, fails the turn. */
+  onInput?: Hook<Context, { text: string; commandId: string }, { input?: UserContent; note?: string; deny?: string }>;
+  /** Before each request. `step` counts from 0 in a turn. `summaries` counts the session's summaries so far. */
+  beforeStep?: Hook<Context, { turnId: string; step: number; summaries: number }, { note: string }>;
+  /** Before the policy sees a call. A throw denies it. */
+  beforeTool?: Hook<Context, CallFields, { input: object } | { deny: string } | { ask: string }>;
+  /** When a turn is about to wait for a person. An answer settles the request. */
+  onRequest?: Hook<Context, { request: PendingRequest }, Answer>;
+  /** After a tool has returned or thrown, and before its output is cut to size. A throw withholds the output. */
+  afterTool?: Hook<
+    Context,
+    CallFields & { status: CallStatus; output: ToolOutput; text: string },
+    { output?: unknown; note?: string }
+  >;
+  /** When the model has finished. `continue` sends it back to work, a bounded number of times. */
+  beforeStop?: Hook<Context, { text: string; continuations: number }, { continue: string }>;
+  /** Before a summary is written. `instructions` go to the model that writes it. */
+  beforeCompaction?: Hook<Context, { reason: 'budget' | 'overflow' | 'manual' }, { instructions: string }>;
+  /** After a turn has ended, however it did. It runs again if the process dies before the session moves on. */
+  afterTurn?: Hook<Context, { outcome: Outcome }>;
+}
+
+export type HookName = keyof Hooks;
+export type HookFields<Name extends HookName> = Omit<Parameters<NonNullable<Hooks[Name]>>[0], keyof Scope>;
+export type HookResult<Name extends HookName> =
+  Exclude<Awaited<ReturnType<NonNullable<Hooks[Name]>>>, void> | undefined;
+
+/** A hook that is bound to its plugin's scope. */
+export type BoundHook<Name extends HookName> = (fields: HookFields<Name>) => Promise<HookResult<Name>>;
+export type BoundHooks = { [Name in HookName]: BoundHook<Name>[] };
+
+export const HOOK_NAMES = [
+  'onSessionStart',
+  'onInput',
+  'beforeStep',
+  'beforeTool',
+  'onRequest',
+  'afterTool',
+  'beforeStop',
+  'beforeCompaction',
+  'afterTurn',
+] as const satisfies HookName[];

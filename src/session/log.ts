@@ -1,0 +1,194 @@
+import { setImmediate } from 'node:timers';
+import { HarnessError, messageOf } from '../common/harness-error.js';
+import type { Awaitable } from '../common/json.js';
+import {
+  ENTRY_VERSION,
+  entryKey,
+  keyOf,
+  needsSync,
+  parseEntry,
+  type Entry,
+  type Fact,
+  type KeyedType,
+} from './entries.js';
+import { fold } from './fold.js';
+import { emptyState, type SessionState } from './state.js';
+import type { Commit, SessionKey, SessionStore } from './store.js';
+
+/** How long a lease holds without being renewed. */
+export const LEASE_MS = 12_000;
+
+const PAGE = 2000;
+
+/** Chooses what to write from the latest state. It runs again if another process writes first. */
+export type Decide = (state: SessionState) => Awaitable<Fact[]>;
+
+interface Job {
+  write: Fact[] | Decide;
+  /** The lease that the writer must still hold. Without one, the job reads the store before it decides. */
+  epoch?: number;
+  done: PromiseWithResolvers<void>;
+}
+
+let nextRound: Promise<void> | undefined;
+
+/** All logs write in the same turn of the event loop, so that a store can group their commits. */
+const round = () =>
+  (nextRound ??= new Promise((resolve) => {
+    setImmediate(() => {
+      nextRound = undefined;
+      resolve();
+    });
+  }));
+
+/** One session's log and its fold. Reads and writes happen one at a time, and a fact is folded only once stored. */
+export class SessionLog {
+  state = emptyState();
+  /** When the lease lapses by this machine's clock, as of the last read. */
+  leaseUntil = 0;
+  readonly key: SessionKey;
+  readonly store: SessionStore;
+  /** Called after the state has changed, with the entries that this process wrote. */
+  readonly listeners = new Set<(written: readonly Entry[]) => void>();
+  readonly #jobs: Job[] = [];
+  /** The head that the write under way will leave. */
+  #expectedHead = 0;
+  #refreshing: Promise<void> | undefined;
+  #writing: Promise<void> | undefined;
+
+  constructor(store: SessionStore, key: SessionKey) {
+    this.store = store;
+    this.key = key;
+  }
+
+  /** Writes as the owner of the lease `epoch`. Facts given in the same turn of the event loop share a commit. */
+  commit(epoch: number, write: Fact[] | Decide): Promise<void> {
+    const last = this.#jobs.at(-1);
+    if (!Array.isArray(write)) return this.#enqueue(write, epoch);
+    if (last?.epoch !== epoch || !Array.isArray(last.write)) return this.#enqueue([...write], epoch);
+    last.write.push(...write);
+    return last.done.promise;
+  }
+
+  /** Writes without a lease, as commands do. */
+  transact(decide: Decide): Promise<void> {
+    return this.#enqueue(decide);
+  }
+
+  /** Catches up with other processes. */
+  refresh(): Promise<void> {
+    return (this.#refreshing ??= this.#enqueue([]));
+  }
+
+  /** Resolves when no read or write is under way. */
+  async drained(): Promise<void> {
+    await this.#writing;
+  }
+
+  /** Whether a store's notice of this head could be news. */
+  isBehind(head = Infinity): boolean {
+    return head > Math.max(this.state.seq, this.#expectedHead);
+  }
+
+  async find<Type extends KeyedType>(type: Type, id: string): Promise<Extract<Entry, { type: Type }> | undefined> {
+    const found = await this.store.find(this.key, entryKey(type, id)).catch(storeFailed);
+    return found && (parseEntry(found.data) as Extract<Entry, { type: Type }>);
+  }
+
+  /** Every entry that follows number `after`, from the store. */
+  async *entries(after = 0): AsyncGenerator<Entry> {
+    for (;;) {
+      const page = await this.store.read(this.key, after, PAGE).catch(storeFailed);
+      yield* page?.entries.map(parseEntry) ?? [];
+      if (!page || (after += page.entries.length) >= page.record.head) return;
+    }
+  }
+
+  #enqueue(write: Job['write'], epoch?: number): Promise<void> {
+    const done = Promise.withResolvers<void>();
+    this.#jobs.push({ write, epoch, done });
+    this.#writing ??= this.#drain();
+    return done.promise;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#jobs.length) {
+      await round();
+      const job = this.#jobs.shift()!;
+      if (job.done.promise === this.#refreshing) this.#refreshing = undefined;
+      await this.#run(job).then(job.done.resolve, job.done.reject);
+    }
+    this.#writing = undefined;
+  }
+
+  async #run({ write, epoch }: Job): Promise<void> {
+    if (epoch === undefined) await this.#pull();
+    for (;;) {
+      if (epoch !== undefined && epoch !== this.state.lease?.epoch) {
+        throw new HarnessError('lease_lost', `Another process has taken over session "${this.key.id}".`);
+      }
+      const facts = Array.isArray(write) ? write : await write(this.state);
+      if (!facts.length) return;
+      const { seq, uid } = this.state;
+      const at = Date.now();
+      const entries = facts.map((fact, index): Entry => ({ v: ENTRY_VERSION, seq: seq + index + 1, at, ...fact }));
+      this.#expectedHead = seq + entries.length;
+      const stored = await this.store.append(this.key, commitOf(this.state, entries)).catch(storeFailed);
+      this.#expectedHead = 0;
+      if (stored) {
+        for (const entry of entries) fold(this.state, entry);
+        return this.#changed(entries);
+      }
+      await this.#pull();
+      if (this.state.seq === seq && this.state.uid === uid)
+        storeFailed(new Error('it refused a commit on its own head'));
+    }
+  }
+
+  async #pull(): Promise<void> {
+    const before = this.state.seq;
+    const { uid } = this.state;
+    for (;;) {
+      const page = await this.store.read(this.key, this.state.seq, PAGE).catch(storeFailed);
+      if (this.state.seq && (page?.record.uid !== this.state.uid || page.record.head < this.state.seq)) {
+        this.state = emptyState();
+        continue;
+      }
+      if (!page) break;
+      for (const data of page.entries) fold(this.state, parseEntry(data));
+      this.leaseUntil = Date.now() + page.record.leaseMs;
+      if (this.state.seq >= page.record.head) break;
+    }
+    if (this.state.seq !== before || this.state.uid !== uid) this.#changed([]);
+  }
+
+  #changed(written: readonly Entry[]): void {
+    for (const listener of this.listeners) listener(written);
+  }
+}
+
+/** The commit that adds `entries` to a session in this state. */
+export function commitOf(state: SessionState, entries: Entry[]): Commit {
+  const commit: Commit = { uid: state.uid, after: state.seq, entries: [], child: false, sync: false };
+  for (const entry of entries) {
+    commit.entries.push({ data: JSON.stringify(entry), key: keyOf(entry) });
+    commit.sync ||= needsSync(entry);
+    if (entry.type === 'session.created') Object.assign(commit, { uid: entry.uid, child: !!entry.lineage });
+    else if (entry.type === 'lease.taken') Object.assign(commit, { status: 'active', leaseMs: LEASE_MS });
+    else if (entry.type === 'lease.released') Object.assign(commit, { status: entry.status, leaseMs: 0 });
+    else if (wakes(state, entry)) commit.status = 'active';
+  }
+  return commit;
+}
+
+/** Whether this command may give the session something to do. */
+export function wakes({ turn }: SessionState, fact: Fact): boolean {
+  if (fact.type === 'input.accepted') return !turn?.paused || fact.whenBusy !== undefined;
+  return fact.type === 'request.answered' || fact.type === 'cancel.requested';
+}
+
+/** Rethrows a store's error as a `HarnessError`. */
+export function storeFailed(error: unknown): never {
+  if (error instanceof HarnessError) throw error;
+  throw new HarnessError('store_failed', `The session store failed: ${messageOf(error)}`, { cause: error });
+}

@@ -1,0 +1,138 @@
+import { canonical, digest, type Json, type JsonObject } from '../common/json.js';
+import type { FactOf, Input, Lineage, NoteReason, Outcome, Review } from './entries.js';
+import { emptyHistory, type History } from './history.js';
+import type { StoredMessage, ToolOutput } from './messages.js';
+import { noUsage, type Answer, type CallStatus, type Limits, type PendingRequest, type Usage } from './types.js';
+
+/** The key of the request that the policy makes. A tool's own requests have other keys. */
+export const APPROVAL_KEY = '';
+
+/** The tool through which a model hands in a turn's structured output. */
+export const SUBMIT_RESULT = 'submit_result';
+
+export interface CallState {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  malformed?: string;
+  review?: Review;
+  requests: { key: string; request: PendingRequest; answer?: Answer }[];
+  /** Whether a side effect may be under way. */
+  started: boolean;
+  result?: { status: CallStatus; output: ToolOutput };
+}
+
+export interface TurnState {
+  id: string;
+  /** The number of the entry that started it. */
+  seq: number;
+  input: Input;
+  limits: Limits;
+  /** The ids of the input that the model has been given: the first, and any steering. */
+  taken: string[];
+  /** The calls of the last reply, until all have ended. */
+  calls: CallState[];
+  /** Set while the last thing that happened is a reply without calls. */
+  finish?: FactOf<'step.replied'>['finish'];
+  text: string;
+  /** Whether the next reply goes on from `text`. */
+  continuing: boolean;
+  output?: { value: Json };
+  /** For a turn that is one call: how it ended. */
+  callResult?: CallState['result'];
+  steps: number;
+  usage: Usage;
+  notes: Record<NoteReason, number>;
+  /** Results that were handed in and didn't fit the output schema. */
+  rejectedOutputs: number;
+  /** The last two steps, and for how many steps in a row the model has repeated one of them. */
+  recent: CallState[][];
+  repeats: number;
+  /** Working time up to `clock`. */
+  elapsedMs: number;
+  clock: number;
+  /** Owners that died since the last progress. */
+  crashes: number;
+  cancelled: boolean;
+  paused: boolean;
+  /** Child sessions that end with this turn. */
+  children: Set<string>;
+}
+
+/** All that a session needs to go on: a pure fold over its log. */
+export interface SessionState {
+  /** Empty until the session exists. */
+  uid: string;
+  seq: number;
+  revision: number;
+  context?: Json;
+  lineage?: Lineage;
+  /** `epoch` is the number of the entry that took the lease. */
+  lease?: { owner: string; epoch: number };
+  inbox: (Input & { cancelled?: boolean })[];
+  turn?: TurnState;
+  /** Whether the model has been given any input. */
+  started: boolean;
+  /** Whether the last thing that the owner did was to start on a summary. */
+  compacting: boolean;
+  /** The last turn, and whether its `afterTurn` hooks may still have to run. */
+  last?: { outcome: Outcome; input: Input; children: Set<string>; settled: boolean };
+  history: History;
+  /** Whether the log holds anything that requests leave out. */
+  abridged: boolean;
+  /** Messages that wait for the running turn to end. */
+  deferred: StoredMessage[];
+  usage: Usage;
+  /** The digest of the instructions and tools that were last logged. */
+  agent?: string;
+  /** The last request: what the provider counted, what had been estimated, and when it ended. */
+  measured?: { model: string; tokens: number; estimate: number; at: number };
+  /** Context windows that providers have stated in errors, by model. */
+  windows: Map<string, number>;
+  /** Answers to remember, by {@link grantKey}. */
+  grants: Map<string, boolean>;
+  /** Calls whose outcome is unknown, by {@link callKey}. */
+  unknown: Set<string>;
+  plugins: Map<string, Map<string, Json>>;
+  children: Set<string>;
+}
+
+export const emptyState = (): SessionState => ({
+  uid: '',
+  seq: 0,
+  revision: 0,
+  inbox: [],
+  started: false,
+  compacting: false,
+  history: emptyHistory(),
+  abridged: false,
+  deferred: [],
+  usage: noUsage(),
+  windows: new Map(),
+  grants: new Map(),
+  unknown: new Set(),
+  plugins: new Map(),
+  children: new Set(),
+});
+
+export const callKey = (tool: string, input: JsonObject): string => digest(canonical([tool, input]));
+
+/** A remembered answer covers one actor, one tool and the same targets. With no targets, it covers the tool. */
+export const grantKey = (turn: TurnState, tool: string, targets?: string[]): string =>
+  digest(JSON.stringify([turn.input.actor?.id, tool, targets]));
+
+export const isWaiting = (call: CallState): boolean => !call.result && call.requests.some(({ answer }) => !answer);
+
+export const pendingOf = ({ turn }: SessionState): PendingRequest[] =>
+  (turn?.calls ?? [])
+    .filter(isWaiting)
+    .flatMap((call) => call.requests.filter(({ answer }) => !answer).map(({ request }) => request));
+
+/** Steering joins only a turn of the same actor, and can't bring terms of its own. */
+export const steers = (input: Input & { cancelled?: boolean }, turn: TurnState): boolean =>
+  input.whenBusy === 'steer' &&
+  input.actor?.id === turn.input.actor?.id &&
+  !(input.cancelled || input.output || input.limits || input.context !== undefined || input.call || turn.input.call);
+
+/** Whether there is a turn to start or to go on with. */
+export const hasWork = ({ turn, inbox }: SessionState): boolean => (turn ? !turn.paused : inbox.length > 0);

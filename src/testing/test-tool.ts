@@ -1,0 +1,77 @@
+import {
+  createHarness,
+  HarnessError,
+  type Actor,
+  type Answer,
+  type CallStatus,
+  type HarnessOptions,
+  type PendingRequest,
+  type Plugin,
+  type Tools,
+} from 'turnkeep';
+import { fakeModel } from './fake-model.js';
+
+export interface TestToolOptions<Context = unknown> {
+  /** Which of a plugin's tools to call, or the name that rules know a single tool by. Default for that: `tool`. */
+  tool?: string;
+  actor?: Actor;
+  context?: Context;
+  permissions?: HarnessOptions<Context>['permissions'];
+  /** For the call's requests, in order. Approvals beyond them are granted, and questions declined. */
+  answers?: Answer[];
+}
+
+export interface TestToolResult {
+  status: CallStatus;
+  /** What the tool returned, as JSON. Absent unless the status is `ok`. */
+  output: unknown;
+  /** What the model would read. */
+  modelText: string;
+  /** The approvals and questions that came up. */
+  asked: PendingRequest[];
+}
+
+/** Runs one call through the real pipeline: validation, hooks, rules, deadline and bounds. */
+export async function testTool<Context = unknown>(
+  subject: Tools<Context>[string] | Plugin<Context>,
+  input: object = {},
+  options: TestToolOptions<Context> = {},
+): Promise<TestToolResult> {
+  const { actor, context, permissions } = options;
+  const plugin = 'inputSchema' in subject ? undefined : subject;
+  const name = options.tool ?? (plugin ? onlyToolOf(plugin) : 'tool');
+  const answers = [...(options.answers ?? [])];
+  const asked: PendingRequest[] = [];
+  let whole: unknown;
+  const harness = createHarness<Context>({
+    model: fakeModel([]),
+    ...(plugin ? { plugins: [plugin] } : { tools: { [name]: subject } as Tools<Context> }),
+    permissions,
+    hooks: { afterTool: ({ status, output }) => void (whole = status === 'ok' ? output.value : undefined) },
+    onApproval(request) {
+      asked.push(request);
+      const suits = request.kind === 'question' || answers[0]?.approve !== undefined;
+      return (
+        (suits && answers.shift()) ||
+        (request.kind === 'approval' ? { approve: true } : { approve: false, reason: 'The test gave no answer.' })
+      );
+    },
+  });
+  try {
+    const { callStatus = 'cancelled', text } = await (
+      await harness.session('test', { context }).call(name, input, { actor })
+    ).result();
+    return { status: callStatus, output: whole, modelText: text, asked };
+  } finally {
+    await harness.close();
+  }
+}
+
+function onlyToolOf<Context>({ name, tools = {} }: Plugin<Context>): string {
+  const names = Object.keys(typeof tools === 'function' ? {} : typeof tools.list === 'function' ? tools.list() : tools);
+  if (names.length === 1) return names[0]!;
+  throw new HarnessError(
+    'invalid_options',
+    `Say which tool of the plugin ${name} to test, with { tool }.${names.length ? ` It has: ${names.join(', ')}.` : ''}`,
+  );
+}

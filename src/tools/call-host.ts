@@ -1,0 +1,56 @@
+import type { JsonObject } from '../common/json.js';
+import type { PermissionPolicy } from '../permissions/policy.js';
+import type { Fact } from '../session/entries.js';
+import type { Emit } from '../session/events.js';
+import type { BoundHooks } from '../session/hooks.js';
+import type { SessionLog } from '../session/log.js';
+import type { ToolOutput } from '../session/messages.js';
+import type { Services } from '../session/scope.js';
+import type { TurnState } from '../session/state.js';
+import type { CallStatus } from '../session/types.js';
+import type { ReadyTool } from './toolset.js';
+
+/** What the pipeline needs from the turn that makes the calls. */
+export interface CallHost {
+  readonly log: SessionLog;
+  readonly turn: TurnState;
+  /** Aborts when the turn is cancelled, runs out of time or loses its process. */
+  readonly signal: AbortSignal;
+  readonly tools: ReadonlyMap<string, ReadyTool>;
+  readonly policy: PermissionPolicy;
+  readonly hooks: BoundHooks;
+  readonly emit: Emit;
+  /** Calls whose start is committed, but whose tool hasn't been entered. */
+  readonly unentered: Set<string>;
+  readonly requestTtlMs: number | undefined;
+  /** How many tokens one result may take, in a step with this many calls. */
+  resultTokens(calls: number): number;
+  services(plugin: string): Services;
+  /** Rejects once `signal` has aborted. */
+  commit(facts: Fact[]): Promise<void>;
+}
+
+/** A call as the model made it. */
+export interface Call {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  malformed?: string;
+}
+
+export interface CallResult {
+  status: CallStatus;
+  output: ToolOutput;
+}
+
+export const failed = (status: CallStatus, value: string): CallResult => ({
+  status,
+  output: { type: 'error-text', value },
+});
+
+/** The result of a side effect that started and wasn't seen to end. */
+export const outcomeUnknown = (cause: string): CallResult =>
+  failed(
+    'unknown',
+    `${cause} Its outcome is unknown: it may or may not have taken effect. Check before you repeat it.`,
+  );

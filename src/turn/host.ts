@@ -1,0 +1,63 @@
+import type { LanguageModel } from 'ai';
+import type { Awaitable } from '../common/json.js';
+import type { CompiledSchema } from '../common/schema.js';
+import type { ContextStrategy } from '../context/strategy.js';
+import type { RetryOptions } from '../model/failure.js';
+import type { ModelSettings } from '../model/request.js';
+import type { ModelTarget } from '../model/target.js';
+import type { PermissionPolicy } from '../permissions/policy.js';
+import type { Emit } from '../session/events.js';
+import type { Hooks } from '../session/hooks.js';
+import type { SessionLog } from '../session/log.js';
+import type { Scope, Services } from '../session/scope.js';
+import type { TurnState } from '../session/state.js';
+import type { Answer, Limits, PendingRequest, SessionInfo, Usage } from '../session/types.js';
+import type { ToolRegistry } from '../tools/registry.js';
+
+/** Answers a request while its turn stays running. A throw declines it. */
+export type ApprovalHandler<Context = unknown> = (
+  request: PendingRequest,
+  scope: { session: SessionInfo<Context>; signal: AbortSignal },
+) => Awaitable<Answer>;
+
+/** The options that are the same for every session, with their defaults filled in. */
+export interface Settings {
+  limits: Limits;
+  retry: Required<RetryOptions>;
+  modelSettings: ModelSettings;
+  strategy: ContextStrategy;
+  onApproval?: ApprovalHandler;
+  requestTtlMs?: number;
+  resolveModel(model: LanguageModel): Promise<ModelTarget>;
+}
+
+/** A session's options and plugins, resolved for one run. */
+export interface Agent {
+  /** The model, then its fallbacks. */
+  models: LanguageModel[];
+  instructions: string;
+  toolSources: { plugin: string; registry: Pick<ToolRegistry, 'list'> }[];
+  /** False for a tool that a child session's role leaves out. */
+  offers(tool: string): boolean;
+  policy: PermissionPolicy;
+  hooks: { plugin: string; hooks: Hooks }[];
+}
+
+/** What a turn needs from the harness. */
+export interface TurnHost {
+  readonly log: SessionLog;
+  readonly settings: Settings;
+  readonly emit: Emit;
+  /** Aborts when the harness starts to close, and again when it stops waiting for side effects. */
+  readonly closing: { draining: AbortSignal; closed: AbortSignal };
+  /** In a child session: the root's turn, whose limits bind this one too. */
+  rootTurn(): TurnState | undefined;
+  /** In a child session: counts usage against the root. */
+  chargeRoot(usage: Usage, steps: number): Promise<void> | undefined;
+  services(plugin: string): Services;
+  resolveAgent(scopeOf: (plugin: string) => Scope): Promise<Agent>;
+  /** The schema that this process was given for a turn's output. It may check more than the stored JSON Schema. */
+  outputSchema(turnId: string): CompiledSchema | undefined;
+  /** Frees the turn's concurrency slot while it waits. */
+  idle<T>(waiting: Promise<T>): Promise<T>;
+}
