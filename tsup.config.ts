@@ -7,6 +7,8 @@ export default defineConfig({
   target: 'node22',
   splitting: true,
   removeNodeProtocol: false,
+  // Loading Kysely's hundreds of files would double a cold start.
+  noExternal: ['kysely'],
   clean: true,
   dts: { compilerOptions: { ignoreDeprecations: '6.0' } },
 });

@@ -79,6 +79,7 @@ export function sqliteStore(path: string): SessionStore {
   }
 
   return {
+    paths: ['', '-wal', '-shm', '-journal'].map((suffix) => file + suffix),
     append(session, commit) {
       const done = Promise.withResolvers<boolean>();
       if (appends.push({ session, commit, done }) === 1) process.nextTick(flush);

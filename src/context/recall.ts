@@ -43,7 +43,7 @@ async function read(id: string, offset: number, context: ToolContext): Promise<s
   if (offset >= text.length) return `That has only ${text.length} characters.`;
   // Any script takes under 1.5 tokens a character, and ASCII a quarter of one.
   const ascii = Buffer.byteLength(text) === text.length;
-  const end = offset + Math.floor(context.outputTokens * (ascii ? 3 : 0.6));
+  const end = offset + Math.floor((await context.outputTokens()) * (ascii ? 3 : 0.6));
   return end >= text.length
     ? text.slice(offset)
     : `${text.slice(offset, end)}\n[${text.length - end} more characters. Go on with offset ${end}.]`;

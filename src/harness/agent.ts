@@ -3,7 +3,7 @@ import { checkOptions } from '../common/shape.js';
 import { narrow, type PermissionPolicy } from '../permissions/policy.js';
 import { createPermissionPolicy } from '../permissions/rule-policy.js';
 import { matchesWildcard } from '../permissions/rule.js';
-import type { Scope } from '../session/scope.js';
+import { HOST, type Scope } from '../session/scope.js';
 import type { ChildAgent, PermissionRules, SessionInfo } from '../session/types.js';
 import { checkTools, isRegistry, type ToolRegistry } from '../tools/registry.js';
 import type { Tools } from '../tools/tool.js';
@@ -11,9 +11,6 @@ import { traitsOf } from '../tools/toolset.js';
 import type { Agent } from '../turn/host.js';
 import { optionsShape, type HarnessOptions } from './options.js';
 import type { Plugin, Role } from './plugin.js';
-
-/** The name under which the host's own tools and hooks keep state. */
-export const HOST = 'host';
 
 /** The roles that need no plugin. */
 export const BUILT_IN_ROLES: Readonly<Record<'general' | 'explore', Role>> = {

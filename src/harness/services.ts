@@ -36,6 +36,7 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
     blobs: blobsOf(runtime.store, key),
     child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options)),
     resource: (name, create) => runtime.resource(name, create),
+    storePaths: runtime.store.paths ?? [],
     warn: (message) => live.emit('warning', { message }),
   };
 }

@@ -7,7 +7,7 @@ import { blobsOf, type Blobs } from '../session/blobs.js';
 import { storeInput } from '../session/content.js';
 import type { Input } from '../session/entries.js';
 import { SessionLog, storeFailed } from '../session/log.js';
-import { StateChanges } from '../session/scope.js';
+import { HOST, StateChanges } from '../session/scope.js';
 import type { Session, SubmitOptions } from '../session/session.js';
 import type { SessionKey } from '../session/store.js';
 import { exportMessages, importMessages, readTranscript } from '../session/transcript.js';
@@ -120,7 +120,7 @@ export function sessionHandle(
         return viewOf(
           key.id,
           live.log.state,
-          live.log.state.uid ? await runtime.agents.plugins(live.services('').session) : [],
+          live.log.state.uid ? await runtime.agents.plugins(live.services(HOST).session) : [],
         );
       }),
     entries: ({ after = 0 } = {}) => new SessionLog(runtime.store, key).entries(after),
@@ -150,7 +150,7 @@ async function runPluginCommand(
 ): Promise<unknown> {
   const { log } = live;
   await log.transact((state) => creation(state, origin));
-  const plugins = await runtime.agents.plugins(live.services('').session);
+  const plugins = await runtime.agents.plugins(live.services(HOST).session);
   const all = plugins.flatMap((plugin) =>
     Object.entries(plugin.commands ?? {}).map(([own, run]) => ({
       name: `${plugin.name}.${own}`,

@@ -41,7 +41,10 @@ export async function renderHistory(
     if (cache.count !== index) continue;
     cache.count++;
     const saysSomething = (content as ReplyPart[]).some(({ type }) => type !== 'reasoning');
-    if (saysSomething) cache.messages.push({ role: message.role, content } as LanguageModelV4Message);
+    const unchanged =
+      content.length === message.content.length && content.every((part, at) => part === message.content[at]);
+    if (saysSomething)
+      cache.messages.push((unchanged ? message : { role: message.role, content }) as LanguageModelV4Message);
   }
   return cache.messages;
 }

@@ -6,6 +6,8 @@ export interface Target {
   value: string;
   /** Has that tool's `deny` and `ask` rules judge it: a shell command that names a file also reads it. */
   tool?: string;
+  /** With `tool`: only that tool's rules with a pattern apply, and not those that name it as a whole. */
+  byPattern?: boolean;
   /** It needs no `allow` rule of its own, though `deny` and `ask` rules apply. */
   harmless?: boolean;
   /** Why it asks in every mode, unless the pattern of an `allow` rule matches it. */

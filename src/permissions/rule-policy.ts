@@ -32,7 +32,7 @@ export function createPermissionPolicy(rules: PermissionRules = {}): PermissionP
   function covers(rule: ParsedRule, verdict: Verdict, target: Target, query: PermissionQuery): boolean {
     const tool = target.tool ?? query.tool;
     if (!matchesWildcard(rule.tool, tool)) return false;
-    if (rule.pattern === undefined) return verdict !== 'allow';
+    if (rule.pattern === undefined) return verdict !== 'allow' && !target.byPattern;
     if (verdict === 'allow' && target.opaque) return false;
     const matches = query.tools.get(tool)?.matches;
     return matches ? matches(rule.pattern, target, verdict) : matchesWildcard(rule.pattern, target.value);

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers';
 import { HarnessError, messageOf } from '../common/harness-error.js';
 import type { Awaitable } from '../common/json.js';
 import {
@@ -12,6 +11,7 @@ import {
   type KeyedType,
 } from './entries.js';
 import { fold } from './fold.js';
+import { round } from './round.js';
 import { emptyState, type SessionState } from './state.js';
 import type { Commit, SessionKey, SessionStore } from './store.js';
 
@@ -29,17 +29,6 @@ interface Job {
   epoch?: number;
   done: PromiseWithResolvers<void>;
 }
-
-let nextRound: Promise<void> | undefined;
-
-/** All logs write in the same turn of the event loop, so that a store can group their commits. */
-const round = () =>
-  (nextRound ??= new Promise((resolve) => {
-    setImmediate(() => {
-      nextRound = undefined;
-      resolve();
-    });
-  }));
 
 /** One session's log and its fold. Reads and writes happen one at a time, and a fact is folded only once stored. */
 export class SessionLog {
@@ -113,7 +102,7 @@ export class SessionLog {
 
   async #drain(): Promise<void> {
     while (this.#jobs.length) {
-      await round();
+      await round(this.#jobs[0]!.epoch === undefined ? 'command' : 'owner');
       const job = this.#jobs.shift()!;
       if (job.done.promise === this.#refreshing) this.#refreshing = undefined;
       await this.#run(job).then(job.done.resolve, job.done.reject);

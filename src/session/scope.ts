@@ -38,9 +38,14 @@ export interface Scope<Context = unknown> {
   child(name: string, options?: ChildOptions): Promise<Session>;
   /** One object for each key in the whole harness, created on first use and closed with the harness. */
   resource<T extends { close(): Awaitable<unknown> }>(key: string, create: () => T): T;
+  /** The local files of the harness's own store. */
+  storePaths: readonly string[];
   /** Emits a `warning` event. */
   warn(message: string): void;
 }
+
+/** The name under which the host's own tools and hooks keep state. */
+export const HOST = 'host';
 
 /** The part of a scope that stays the same from one call or hook to the next. */
 export type Services = Omit<Scope, 'signal' | 'state' | 'actor'>;

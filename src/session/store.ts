@@ -85,6 +85,8 @@ export interface SessionStore {
    * stops it. Without this method, the harness polls.
    */
   watch?(session: SessionKey, onChange: (head?: number) => void): () => void;
+  /** The local files that hold its data, for file tools to keep away from. */
+  readonly paths?: readonly string[];
   /** Frees connections and timers. Harnesses may share a store, so a later call connects again. */
   close(): Promise<void>;
 }

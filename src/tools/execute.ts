@@ -20,17 +20,38 @@ export interface RunningCall {
   stop(): void;
 }
 
+/** The parts of a tool's context that are costly to make, and that few tools read. Two carry the AI SDK's names. */
+class LazyContext {
+  readonly #controller: AbortController;
+  readonly #host: CallHost;
+
+  constructor(controller: AbortController, host: CallHost) {
+    this.#controller = controller;
+    this.#host = host;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get abortSignal(): AbortSignal {
+    return this.signal;
+  }
+
+  get messages(): unknown[] {
+    return messagesOf(this.#host);
+  }
+}
+
 /** The second half of the pipeline: runs the tool under its deadline, and validates what it returns. */
 export function startCall(
   host: CallHost,
   call: Call,
   assessed: Assessed,
-  changes: StateChanges,
-  state?: CallState,
+  { changes, state, outputTokens }: { changes: StateChanges; state?: CallState; outputTokens: () => Promise<number> },
 ): RunningCall {
   const { ready, effect } = assessed;
   const { promise: done, resolve } = Promise.withResolvers<Execution>();
-  // The signal itself is costly, and Node makes it only if the tool asks for it.
   const controller = new AbortController();
   let waits: Map<string, WaitRequest> | undefined;
   let settled = false;
@@ -55,17 +76,7 @@ export function startCall(
   const timer = timeoutMs === Infinity ? undefined : setTimeout(timeOut, timeoutMs);
   const { turn, log } = host;
 
-  const context: ToolContext & Record<'toolCallId' | 'abortSignal' | 'messages' | 'context', unknown> = {
-    get signal() {
-      return controller.signal;
-    },
-    get abortSignal() {
-      return controller.signal;
-    },
-    get messages() {
-      return messagesOf(host);
-    },
-    ...host.services(ready.plugin),
+  const context: ToolContext = Object.assign(new LazyContext(controller, host), host.services(ready.plugin), {
     actor: turn.input.actor,
     state: changes.of(ready.plugin),
     callId: call.id,
@@ -74,7 +85,7 @@ export function startCall(
     context: log.state.context,
     // A summary forgets the ids before it, so a provider may use one again.
     idempotencyKey: `${log.state.uid}-${turn.seq}-${log.state.history.summaries}-${call.id}`,
-    outputTokens: host.resultTokens(1),
+    outputTokens,
     progress(data) {
       if (!settled) host.emit('tool.progress', { callId: call.id, tool: call.tool, data: toJson(data) });
     },
@@ -87,7 +98,7 @@ export function startCall(
       (waits ??= new Map()).set(key, request);
       return new Promise(() => {});
     },
-  };
+  } satisfies Partial<ToolContext> & Record<'toolCallId' | 'context', unknown>);
 
   host.emit('tool.started', { callId: call.id, tool: call.tool, input: assessed.input });
   void enter(assessed, context).then((result) => settle({ result }, false));

@@ -5,6 +5,7 @@ import type { Blobs } from '../session/blobs.js';
 import { isContentPart, storeContent } from '../session/content.js';
 import type { CallFields } from '../session/hooks.js';
 import { errorOutput, isFile, notePart, outputText, textOf, type ToolOutput } from '../session/messages.js';
+import { HOST } from '../session/scope.js';
 import { importOutput } from '../session/transcript.js';
 import type { CallHost, CallResult } from './call-host.js';
 
@@ -45,7 +46,7 @@ export async function afterTool(
   try {
     for (const hook of host.hooks.afterTool) {
       const said = await hook({ ...fields, input: toJson(fields.input), status, output, text: outputText(output) });
-      if (said?.output !== undefined) output = await toOutput(said.output, host.services('').blobs);
+      if (said?.output !== undefined) output = await toOutput(said.output, host.services(HOST).blobs);
       if (said?.note) output = withNote(output, said.note);
     }
   } catch (error) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
 import type { Fact, Review } from '../session/entries.js';
-import { StateChanges } from '../session/scope.js';
+import { HOST, StateChanges } from '../session/scope.js';
 import { APPROVAL_KEY, isWaiting, pendingOf, type CallState } from '../session/state.js';
 import type { PendingRequest } from '../session/types.js';
 import { answerFact } from './answers.js';
@@ -106,6 +106,12 @@ export class Scheduler {
     work.then(this.#advance, (error: unknown) => this.#finished?.reject(error));
   }
 
+  #resultTokens(): number {
+    return this.#host.resultTokens(Math.max(this.#slots.length, this.#host.turn.calls.length));
+  }
+
+  readonly #outputTokens = (): Promise<number> => this.#reply.promise.then(() => this.#resultTokens());
+
   #stateOf({ call }: Slot): CallState | undefined {
     return this.#host.turn.calls.find(({ id }) => id === call.id);
   }
@@ -135,7 +141,11 @@ export class Scheduler {
     }
     const changes = new StateChanges(host.log, (facts) => host.commit(facts));
     const began = Date.now();
-    slot.running = startCall(host, call, assessed, changes, this.#stateOf(slot));
+    slot.running = startCall(host, call, assessed, {
+      changes,
+      state: this.#stateOf(slot),
+      outputTokens: this.#outputTokens,
+    });
     const { result, waits } = await slot.running.done;
     if (assessed.effect !== 'read') this.#effects++;
     if (waits) return this.#ask(slot, waits, changes);
@@ -208,12 +218,8 @@ export class Scheduler {
     const full = hooked
       ? await afterTool(host, { callId, tool, input: ran.assessed.input, effect: ran.assessed.effect }, result)
       : result.output;
-    const { output, whole } = bound(
-      full,
-      host.resultTokens(Math.max(this.#slots.length, host.turn.calls.length)),
-      callId,
-    );
-    const blob = whole && (await host.services('').blobs.put(Buffer.from(whole)));
+    const { output, whole } = bound(full, this.#resultTokens(), callId);
+    const blob = whole && (await host.services(HOST).blobs.put(Buffer.from(whole)));
     const ended: Fact = { type: 'call.ended', callId, tool, status: result.status, output, blob, review, ms: ran?.ms };
     await host.commit(ran ? [...ran.changes.take(), ended] : [ended]);
     slot.stage = 'ended';

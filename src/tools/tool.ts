@@ -22,8 +22,8 @@ export interface ToolContext<Context = unknown> extends Scope<Context> {
   turnId: string;
   /** The same each time that this call runs, and different for every other call. */
   idempotencyKey: string;
-  /** About how many tokens of output reach the model uncut. */
-  outputTokens: number;
+  /** How many tokens of output reach the model uncut. The calls of a reply share a budget, so this waits for its end. */
+  outputTokens(): Promise<number>;
   /** Sends JSON to listeners as a `tool.progress` event. It isn't stored. */
   progress(data: unknown): void;
   /**

@@ -2,6 +2,7 @@ import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
 import { storeInput } from '../session/content.js';
 import type { Ending, Fact, Input } from '../session/entries.js';
 import { textOf } from '../session/messages.js';
+import { HOST } from '../session/scope.js';
 import { pendingOf } from '../session/state.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
@@ -90,7 +91,7 @@ async function takeInput(run: TurnRun, input: Input): Promise<void> {
     for (const hook of hooks.onInput) {
       const said = await hook({ text: textOf(taken.content ?? input.content), commandId: input.id });
       if (said?.deny !== undefined) throw new HarnessError('input_rejected', `The input was rejected: ${said.deny}`);
-      if (said?.input !== undefined) taken.content = await storeInput(said.input, run.services('').blobs);
+      if (said?.input !== undefined) taken.content = await storeInput(said.input, run.services(HOST).blobs);
       notes.push(said?.note);
     }
   } catch (error) {

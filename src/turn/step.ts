@@ -8,6 +8,7 @@ import { buildRequest } from '../model/request.js';
 import { streamReply } from '../model/stream.js';
 import type { Fact, FactOf } from '../session/entries.js';
 import { holdsFiles } from '../session/messages.js';
+import { HOST } from '../session/scope.js';
 import { fitContext, rawTokens } from './fit-context.js';
 import { refreshToolbox } from './toolbox.js';
 import { TurnStopped, type TurnRun } from './turn-run.js';
@@ -81,7 +82,7 @@ async function request(run: TurnRun): Promise<Failure | undefined> {
   const { log, turn, target, toolbox, emit } = run;
   const { modelSettings, retry } = run.host.settings;
   const { instructions } = run.agent!;
-  const { blobs } = run.services('');
+  const { blobs } = run.services(HOST);
   if (log.state.agent !== toolbox.digest) {
     await run.commit([
       { type: 'agent.changed', digest: toolbox.digest, instructions, tools: toolbox.specs as unknown as Json[] },

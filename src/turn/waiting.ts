@@ -1,6 +1,7 @@
 import { messageOf } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
 import { MAX_DELAY_MS } from '../common/shape.js';
+import { HOST } from '../session/scope.js';
 import { pendingOf } from '../session/state.js';
 import type { PendingRequest } from '../session/types.js';
 import { answerFact, expiries } from '../tools/answers.js';
@@ -24,7 +25,7 @@ export async function askHandler(run: TurnRun, handler: ApprovalHandler): Promis
   };
   const ask = async (request: PendingRequest) => {
     try {
-      const answer = await handler(toJson(request), { session: run.services('').session, signal });
+      const answer = await handler(toJson(request), { session: run.services(HOST).session, signal });
       if (!signal.aborted) await log.transact((state) => answerFact(state, request.id, answer));
     } catch (error) {
       const reason = `Nobody could be asked: ${messageOf(error)}`;
