@@ -100,3 +100,20 @@ test('with runTurns off, a harness only accepts and watches', async () => {
   expect((await result).text).toBe('re: hi');
   expect(front.model.requests).toEqual([]);
 });
+
+test('the result of a cancelled input behind a waiting turn is cancelled', async () => {
+  const { session } = desk();
+  await session.run('pay x');
+  const queued = await session.submit('a');
+  await session.cancel({ turnId: queued.commandId });
+  expect((await queued.result()).status).toBe('cancelled');
+});
+
+test('an interrupt of input whose turn has not started is kept', async () => {
+  const front = desk({ runTurns: false });
+  const first = await front.session.submit('first');
+  const urgent = await front.session.submit('urgent', { whenBusy: 'interrupt' });
+  await desk({ store: front.store }).harness.recover();
+  expect((await first.result()).status).toBe('cancelled');
+  expect((await urgent.result()).text).toBe('re: urgent');
+});

@@ -1,5 +1,5 @@
 import { setImmediate as tick } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createHarness, memoryStore } from 'turnkeep';
 import { fakeModel, providerError } from 'turnkeep/testing';
 import { expect, test } from 'vitest';

@@ -112,3 +112,34 @@ test('concurrency bounds running turns, and neither waiting nor cancelling needs
   release();
   expect((await kept.result()).text).toBe('re: kept');
 });
+
+test('a closed harness reads nothing, so it never reopens its store', async () => {
+  const { harness, session } = desk();
+  await session.run('hi');
+  await harness.close();
+  for (const read of [() => session.view(), () => harness.listSessions(), () => logOf(session, 'turn.ended')])
+    await expect(read()).rejects.toMatchObject(failure('closed'));
+});
+
+test('a tool that outlasts its deleted session leaves no blob behind', async () => {
+  const [gate, ended] = [Promise.withResolvers(), Promise.withResolvers()];
+  const slow = spy('read', (_, { blobs }) =>
+    gate.promise.then(() => blobs.put(Buffer.from('private'))).finally(ended.resolve),
+  );
+  const { session, store } = desk({ tools: { slow: slow.tool } });
+  await session.call('slow', {});
+  await until(() => slow.runs.length);
+  await session.delete();
+  gate.resolve();
+  await ended.promise;
+  expect(await store.listValues({ harness: '', tenant: '', id: 's' }, '')).toEqual([]);
+});
+
+test('a submit that comes just before close is stored', async () => {
+  const { harness, session, store } = desk();
+  const submitted = session.submit('hi', { id: 'm' });
+  await harness.close();
+  await expect((await submitted).result()).rejects.toMatchObject(failure('closed'));
+  const [receipt] = await desk({ store }).harness.recover();
+  expect((await receipt.result()).text).toBe('re: hi');
+});

@@ -45,3 +45,11 @@ test('processes that create and share a file run each command once', async () =>
   expect(results.map(({ text }) => text)).toEqual(['paid', 'paid', 'paid', 'paid']);
   expect(payments(root)).toBe(2);
 });
+
+test('an afterTurn hook that keeps killing its process is given up', async () => {
+  const root = folder();
+  const endings = [];
+  for (let n = 0; n < 5; n++) endings.push(await run(root, 'die-after-turn'));
+  expect(endings[0]).toBe('SIGKILL');
+  expect(endings.at(-1)).toMatchObject({ status: 'completed' });
+});

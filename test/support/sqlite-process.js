@@ -20,9 +20,11 @@ const pay = defineTool({
 const harness = createHarness({
   model: fakeModel(({ results }) => (dieIf('die-in-model'), results[0] ?? { call: 'pay' })),
   tools: { pay },
+  hooks: { afterTurn: ({ outcome }) => outcome.turnId === 'earlier' && dieIf('die-after-turn') },
   permissions: { mode: 'trust' },
   store: sqliteStore(join(root, 'agent.db')),
 });
+if (scenario === 'die-after-turn') await harness.session(id).submit('earlier', { id: 'earlier' });
 const result = await harness
   .session(id)
   .run('go', { id: 'm' })
