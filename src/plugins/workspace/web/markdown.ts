@@ -6,9 +6,15 @@ const MAX_HEAP_MB = 256;
 /** Tables and nested lists are padded, so Markdown can be far longer than its HTML. */
 const MAX_GROWTH = 10;
 
+const PIECE_LENGTH = 50_000;
+/** What must stay in one piece, or else the start of a heading or paragraph. */
+const BOUNDARY =
+  /<!--[^]*?(?:-->|$)|<(script|style|pre|table|ol|ul|blockquote)[\s>][^]*?(?:<\/\1|$)|(<(?:h[1-6]|p)[\s>])/gi;
+
 const CONVERTER = `
-  const { parentPort, workerData: { library, html } } = require('node:worker_threads');
-  parentPort.postMessage(require(library).NodeHtmlMarkdown.translate(html, { maxConsecutiveNewlines: 2 }));
+  const { parentPort, workerData: { library, pieces } } = require('node:worker_threads');
+  const converter = new (require(library).NodeHtmlMarkdown)({ maxConsecutiveNewlines: 2 });
+  parentPort.postMessage(pieces.map((piece) => converter.translate(piece)).join('\\n\\n'));
 `;
 
 /**
@@ -20,8 +26,8 @@ export async function toMarkdown(html: string, budgetMs: number, signal: AbortSi
   const worker = new Worker(CONVERTER, {
     eval: true,
     execArgv: [],
-    // The converter takes a doctype for text.
-    workerData: { library, html: html.replace(/<!doctype[^<>]*>/i, '') },
+    // The converter takes a doctype or an XML declaration for text.
+    workerData: { library, pieces: split(html.replace(/<(?:!doctype|\?xml)[^<>]*>/gi, '')) },
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
   });
   // An error that comes after the budget is spent would otherwise be uncaught.
@@ -36,6 +42,15 @@ export async function toMarkdown(html: string, budgetMs: number, signal: AbortSi
   } finally {
     await worker.terminate();
   }
+}
+
+/** Cuts a long page between blocks, since the converter copies all of its output so far for each node. */
+function split(html: string): string[] {
+  const cuts = [0];
+  for (const { index, 2: blockStart } of html.matchAll(BOUNDARY)) {
+    if (blockStart && index - cuts.at(-1)! > PIECE_LENGTH) cuts.push(index);
+  }
+  return cuts.map((from, position) => html.slice(from, cuts[position + 1]));
 }
 
 function bareText(html: string): string {
