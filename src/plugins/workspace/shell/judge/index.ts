@@ -1,0 +1,2 @@
+export { judgeCommand } from './judge.js';
+export { matchesCommand } from './match.js';
