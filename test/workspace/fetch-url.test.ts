@@ -55,7 +55,13 @@ describe('content', () => {
     ['unclosed tags', '<ul><li><b>'.repeat(50_000) + 'needle'],
   ])('%s still gives the text', async (_name, html) => {
     const { text } = await fetchFrom(page('text/html', html), { convertMs: 300 });
-    expect(text).toMatch(/only its text follows.\]\nneedle$/);
+    expect(text).toMatch(/(^|\n)needle$/);
+  });
+
+  test('a conversion that runs out of time gives the bare text, and says so', async () => {
+    const html = `<script>code()</script>${'<b>a</b> '.repeat(200_000)}`;
+    const { text } = await fetchFrom(page('text/html', html), { convertMs: 1 });
+    expect(text).toMatch(/^\[.*only its text follows.\]\na a a/);
   });
 
   test('a long page converts whole, with its scripts left out', async () => {
