@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { sandbox } from 'turnkeep/sandbox';
+import { sqliteStore } from 'turnkeep/sqlite';
 import { workspace } from 'turnkeep/workspace';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { call, folder, play } from '../support/kit.js';
@@ -74,6 +75,17 @@ test('approving a command opens the sensitive file that it names, and no other',
   const [result] = model.requests.at(-1).results;
   expect(result).toContain('NAMED');
   expect(result).not.toContain('HIDDEN');
+});
+
+test.each(['inside', 'outside'])("the agent's store is hidden %s the workspace", async (where) => {
+  const root = folder({ 'run.sh': 'echo ran; head -c 6 "$STORE"' });
+  const path = join(where === 'inside' ? root : folder(), 'agent.db');
+  const plugins = [workspace({ root, sandbox: sandbox(), env: { STORE: path } })];
+  const options = { plugins, store: sqliteStore(path), permissions: { mode: 'trust' } };
+  const { results } = await play(options, shell('bash run.sh'));
+  expect(results[0]).toMatch(/^ran/);
+  expect(results[0]).not.toContain('SQLite');
+  expect(readFileSync(path, 'latin1')).toMatch(/^SQLite/);
 });
 
 test("git commits, but its hooks and configuration can't be changed", async () => {

@@ -70,6 +70,14 @@ describe('run_shell', () => {
     expect(results[0].length).toBeLessThan(50_000);
   });
 
+  test.each([5000, 200_000])('keeps %i numbered lines in order', async (count) => {
+    const { results } = await play(trusted(folder()), shell(`seq ${count}`));
+    const whole = Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('') + '[Exit code 0.]';
+    const parts = results[0].split(/\n\[.*left out.*\n/);
+    expect([whole.startsWith(parts[0]), whole.endsWith(parts.at(-1))]).toEqual([true, true]);
+    expect(parts.at(-1).length).toBeGreaterThan(5000);
+  });
+
   test('keeps a character that arrives in two pieces', async () => {
     const { results } = await play(trusted(folder()), shell("printf '\\xe2\\x82'; sleep 0.05; printf '\\xac'"));
     expect(results[0]).toBe('€\n[Exit code 0.]');

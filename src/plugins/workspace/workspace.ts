@@ -31,7 +31,7 @@ export interface SearchHit {
 export interface ProcessOptions {
   /** The whole environment, on top of whatever the workspace's machine needs to run programs. */
   env: Record<string, string>;
-  /** Gets standard output and standard error as they come. */
+  /** Gets standard output and standard error as they come. A chunk's memory may be reused after the call. */
   onOutput(chunk: Uint8Array): void;
   /** What the rules keep from this command. It walks the tree, so only a workspace that can enforce it should ask. */
   protectedPaths?(): Promise<ProtectedPaths>;

@@ -1,40 +1,41 @@
 import { StringDecoder } from 'node:string_decoder';
 
-const HEAD_LENGTH = 16_000;
-const TAIL_LENGTH = 32_000;
+const HEAD_BYTES = 16_000;
+const TAIL_BYTES = 32_000;
 
-/** Keeps the start and the end of a stream of any size, as text. */
+/** Keeps the start and the end of a stream of any size, and allocates nothing while it flows. */
 export class BoundedOutput {
   readonly #decoder = new StringDecoder();
-  #head = '';
-  #tail = '';
+  readonly #head = Buffer.allocUnsafe(HEAD_BYTES);
+  /** A ring: the byte at offset `n` after the head is at `n % TAIL_BYTES`. */
+  readonly #tail = Buffer.allocUnsafe(TAIL_BYTES);
   #length = 0;
 
   write(chunk: Uint8Array): void {
-    this.#append(this.#decoder.write(chunk));
+    for (let from = 0; from < chunk.length;) {
+      const inHead = this.#length < HEAD_BYTES;
+      const buffer = inHead ? this.#head : this.#tail;
+      const at = inHead ? this.#length : (this.#length - HEAD_BYTES) % TAIL_BYTES;
+      const piece = chunk.subarray(from, from + buffer.length - at);
+      buffer.set(piece, at);
+      from += piece.length;
+      this.#length += piece.length;
+    }
   }
 
-  end(): void {
-    this.#append(this.#decoder.end());
-  }
-
-  /** What was written since the last take, with a note where the middle is missing. */
-  take(): string {
-    const tail = this.#tail.slice(-TAIL_LENGTH);
-    const missing = this.#length - this.#head.length - tail.length;
-    const note = `\n[${missing} characters left out. To see them, filter the output or redirect it to a file.]\n`;
-    const text = [this.#head, tail].join(missing ? note : '');
-    this.#head = this.#tail = '';
+  /** What came since the last take, with a note where the middle is missing. Half a character waits, unless `last`. */
+  take(last: boolean): string {
+    const afterHead = Math.max(0, this.#length - HEAD_BYTES);
+    let text = this.#decoder.write(this.#head.subarray(0, this.#length));
+    if (afterHead <= TAIL_BYTES) {
+      text += this.#decoder.write(this.#tail.subarray(0, afterHead));
+    } else {
+      const oldest = afterHead % TAIL_BYTES;
+      text += this.#decoder.end();
+      text += `\n[${afterHead - TAIL_BYTES} bytes left out. To see them, filter the output or redirect it to a file.]\n`;
+      text += this.#decoder.write(Buffer.concat([this.#tail.subarray(oldest), this.#tail.subarray(0, oldest)]));
+    }
     this.#length = 0;
-    return text.toWellFormed();
-  }
-
-  #append(text: string): void {
-    const room = HEAD_LENGTH - this.#head.length;
-    this.#length += text.length;
-    this.#head += text.slice(0, room);
-    const rest = text.slice(room);
-    this.#tail = rest.length >= TAIL_LENGTH ? rest : this.#tail + rest;
-    if (this.#tail.length > 4 * TAIL_LENGTH) this.#tail = this.#tail.slice(-TAIL_LENGTH);
+    return last ? text + this.#decoder.end() : text;
   }
 }

@@ -25,7 +25,6 @@ export class CommandRun {
     this.#process = process;
     this.#output = output;
     this.exited = process.exited.then((exit) => {
-      output.end();
       this.#exit = exit;
     });
     this.ended = Promise.allSettled([this.exited, process.ended]);
@@ -43,7 +42,7 @@ export class CommandRun {
 
   /** The output since the last report, then `ending` on a line of its own. */
   report(ending = this.status): string {
-    const text = this.#output.take();
+    const text = this.#output.take(!this.running);
     return text ? `${text}${text.endsWith('\n') ? '' : '\n'}[${ending}]` : `[No output. ${ending}]`;
   }
 

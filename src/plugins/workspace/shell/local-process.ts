@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync } from 'node:fs';
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { messageOf } from 'turnkeep';
 import type { ProcessOptions, Sandbox, WorkspaceProcess } from '../workspace.js';
-import { takePipe } from './pipes.js';
+import { readPipe, takePipe } from './pipes.js';
 import { ProcessGroup } from './process-group.js';
 
 /** The only variables of the host that a command sees. */
@@ -23,7 +23,7 @@ export async function spawnLocal(
   const program = sandbox
     ? await sandbox.wrap(command, { root, hidden: [], readOnly: [], ...(await options.protectedPaths?.()) })
     : { file: 'bash', args: ['-c', command] };
-  const { child, output } = await launch(program.file, program.args, root, options.env).catch(async (error) => {
+  const { child, read } = await launch(program.file, program.args, root, options.env).catch(async (error) => {
     await program.done?.();
     const advice =
       (error as NodeJS.ErrnoException).code === 'E2BIG'
@@ -33,7 +33,13 @@ export async function spawnLocal(
   });
 
   const group = new ProcessGroup(child.pid!);
-  const exited = drain(child, output, options.onOutput).finally(() => group.watchLeftovers());
+  // What children write after the shell has exited is read and dropped, so that they never block.
+  let wanted = true;
+  const output = readPipe(read, (chunk) => wanted && options.onOutput(chunk));
+  const exited = drain(child, output).finally(() => {
+    wanted = false;
+    group.watchLeftovers();
+  });
   const ended = Promise.all([exited, group.ended]).then(async () => {
     output.destroy();
     await program.done?.();
@@ -48,7 +54,7 @@ async function launch(file: string, args: string[], cwd: string, variables: Reco
     // One pipe for both streams keeps errors in order with the rest.
     const child = spawn(file, args, { cwd, env, stdio: ['ignore', write, write], detached: true });
     await once(child, 'spawn');
-    return { child, output: new Socket({ fd: read, writable: false }) };
+    return { child, read };
   } catch (error) {
     closeSync(read);
     throw error;
@@ -57,15 +63,15 @@ async function launch(file: string, args: string[], cwd: string, variables: Reco
   }
 }
 
-/** Passes on output until the shell has exited. What its children write later is dropped, so that they never block. */
-async function drain(child: ChildProcess, output: Socket, onOutput: ProcessOptions['onOutput']) {
+/** Waits for the shell to exit, and for its output to be read. */
+async function drain(child: ChildProcess, output: Socket) {
   const { promise: drained, resolve } = Promise.withResolvers<unknown>();
-  output.on('data', onOutput).on('end', resolve).on('error', resolve);
+  output.on('end', resolve).on('error', resolve);
   const [code, signal] = (await once(child, 'exit')) as [number | null, string | null];
   // On a stalled event loop the timer comes due before the pipe is read; the immediate comes after.
   const timer = setTimeout(() => setImmediate(resolve), DRAIN_MS);
   await drained;
   clearTimeout(timer);
-  if (!output.destroyed) output.off('data', onOutput).resume().unref();
+  if (!output.destroyed) output.unref();
   return { code, signal };
 }

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { constants, openSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
+import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,6 +15,9 @@ export interface Pipe {
 /** Making pipes takes a process, so several are made at once. */
 const BATCH_SIZE = 16;
 
+/** Every read goes here. A new buffer for each would pile up some 60 MB between collections. */
+const buffer = new Uint8Array(65_536);
+
 const spare: Pipe[] = [];
 let refilling: Promise<void> | undefined;
 
@@ -21,6 +25,12 @@ let refilling: Promise<void> | undefined;
 export async function takePipe(): Promise<Pipe> {
   while (!spare.length) await (refilling ??= refill().finally(() => (refilling = undefined)));
   return spare.pop()!;
+}
+
+/** Takes over the reading end of a pipe. A chunk is valid only during the call. */
+export function readPipe(fd: number, onChunk: (chunk: Uint8Array) => unknown): Socket {
+  const callback = (length: number) => (onChunk(buffer.subarray(0, length)), true);
+  return new Socket({ fd, writable: false, onread: { buffer, callback } }).resume();
 }
 
 async function refill(): Promise<void> {

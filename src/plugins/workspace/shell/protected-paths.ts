@@ -12,13 +12,12 @@ const GIT_CONTROLS = ['config', 'hooks'];
  * What a sandbox must keep from a command: all that `read_file` couldn't read unasked, ignored files included.
  * `named` holds the command's own targets, which were allowed or approved with it.
  */
-export async function findProtectedPaths(
-  paths: Paths,
-  named: (string | Target)[],
-  context: ToolContext,
-): Promise<ProtectedPaths> {
+export async function findProtectedPaths(paths: Paths, named: Target[], context: ToolContext): Promise<ProtectedPaths> {
   const { workspace } = paths;
-  const approved = new Set(named.flatMap((target) => (typeof target !== 'string' && target.tool ? target.value : [])));
+  const approved = named.filter(({ tool, opaque }) => tool === 'read_file' && !opaque).map(({ value }) => value);
+  // A folder on the way to an approved file stays open, and the rest of it is judged one by one.
+  const isApproved = (path: string, isFolder: boolean) =>
+    approved.some((value) => value === path || (isFolder && value.startsWith(`${path}/`)));
   const stores = await Promise.all(context.storePaths.map((path) => workspace.realPath(path)));
   const found: ProtectedPaths = { hidden: stores.filter((path) => !paths.placeOf(path)), readOnly: [] };
 
@@ -38,13 +37,10 @@ export async function findProtectedPaths(
       if (decision.verdict === 'deny') found.hidden.push(path);
       else if (name === '.git')
         found.readOnly.push(...(type === 'directory' ? GIT_CONTROLS.map((control) => `${path}/${control}`) : [path]));
-      else if (asksAbout(target, decision) && !isApproved(target.value)) found.hidden.push(path);
+      else if (asksAbout(target, decision) && !isApproved(target.value, type === 'directory')) found.hidden.push(path);
       else if (type === 'directory' && !PACKAGE_FOLDERS.has(name)) await visit(path);
     }
   }
-
-  /** A folder on the way to an approved file stays open, and the rest of it is judged one by one. */
-  const isApproved = (path: string) => [...approved].some((value) => value === path || value.startsWith(`${path}/`));
 
   await visit(workspace.root);
   return found;

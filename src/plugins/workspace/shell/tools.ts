@@ -63,7 +63,7 @@ export function shellTools(paths: Paths, options: { env?: Record<string, string>
 
   function start(command: string, context: ToolContext): Promise<CommandRun> {
     const protectedPaths = async () =>
-      findProtectedPaths(paths, (await judgeCommand(command, paths, context)).targets ?? [], context);
+      findProtectedPaths(paths, (await judgeCommand(command, paths, context)).targets, context);
     context.signal.throwIfAborted();
     return jobsOf(context).hold(CommandRun.start(paths.workspace, command, { env, protectedPaths }));
   }
