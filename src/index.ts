@@ -8,6 +8,7 @@ export type { HarnessOptions, PerSession } from './harness/options.js';
 export { definePlugin, type Plugin, type Role } from './harness/plugin.js';
 export type { ApprovalHandler } from './turn/host.js';
 
+export { OutcomeUnknown } from './tools/call-host.js';
 export { createToolRegistry, type ToolRegistry } from './tools/registry.js';
 export {
   defineTool,
@@ -44,7 +45,7 @@ export type {
 } from './session/entries.js';
 export type { EventFields, EventType, HarnessEvent, Subscribe } from './session/events.js';
 export type { HistoryItem } from './session/history.js';
-export type { CallFields, Hook, Hooks } from './session/hooks.js';
+export type { CallFields, Hook, Hooks, RewindReport, StateChange } from './session/hooks.js';
 export { memoryStore } from './session/memory-store.js';
 export { outputText } from './session/messages.js';
 export type {

@@ -40,7 +40,8 @@ export class Connection {
 
   /** Takes the write lock at the start, so that two processes never deadlock. `sync` waits for the disk. */
   write<T>(sync: boolean, work: () => T): T {
-    if (sync !== this.#synced) this.db.exec(`pragma synchronous = ${(this.#synced = sync) ? 'full' : 'normal'}`);
+    if (sync !== this.#synced) this.db.exec(`pragma synchronous = ${sync ? 'full' : 'normal'}`);
+    this.#synced = sync;
     return this.#transaction.immediate(work) as T;
   }
 

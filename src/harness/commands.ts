@@ -9,6 +9,7 @@ import type { SessionState } from '../session/state.js';
 import type { Answer } from '../session/types.js';
 import { answerFact, expiries } from '../tools/answers.js';
 import type { LiveSession } from './live-session.js';
+import { isOpen } from './results.js';
 
 /** What a session is created with, should this command be its first. */
 export interface Origin {
@@ -53,7 +54,7 @@ export async function accept(
       }
       if (whenBusy === 'reject' && (state.turn || state.inbox.length))
         throw new HarnessError('session_busy', `Session "${log.key.id}" has a turn under way.`);
-      if (state.inbox.length >= maxQueue)
+      if (state.inbox.length >= maxQueue && state.inbox.filter(({ cancelled }) => !cancelled).length >= maxQueue)
         throw new HarnessError(
           'queue_full',
           `Session "${log.key.id}" has ${maxQueue} inputs waiting already. Send this one later.`,
@@ -62,12 +63,11 @@ export async function accept(
     input ??= await prepare(blobsOf(log.store, log.key));
     duplicate = !!earlier;
     if (earlier && essence(earlier) !== essence(input)) throw conflict(id);
+    if (earlier && !isOpen(state, id)) live.outputSchemas.delete(id);
     if (earlier) return expired;
     const accepted: Fact = { type: 'input.accepted', id, ...input };
     if (whenBusy === 'steer' || whenBusy === 'interrupt') accepted.whenBusy = whenBusy;
-    const current = state.inbox.findLast(({ context }) => context !== undefined)?.context ?? state.context;
-    if (state.uid && origin.context !== undefined && canonical(origin.context) !== canonical(current))
-      accepted.context = origin.context;
+    if (state.uid && origin.context !== undefined) accepted.context = origin.context;
     return [...creation(state, origin), ...expired, accepted];
   });
   return duplicate;

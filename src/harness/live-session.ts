@@ -1,15 +1,15 @@
 import type PQueue from 'p-queue';
-import { hasCode, messageOf } from '../common/harness-error.js';
-import { toJson } from '../common/json.js';
+import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
 import type { CompiledSchema } from '../common/schema.js';
 import type { Entry, Fact } from '../session/entries.js';
 import { announce, type Emit } from '../session/events.js';
 import { SessionLog, wakes, type Decide } from '../session/log.js';
 import type { Scope, Services } from '../session/scope.js';
-import { hasWork, type SessionState, type TurnState } from '../session/state.js';
+import { hasWork, type SessionState, type TurnState, type Epoch } from '../session/state.js';
 import type { SessionKey, SessionStore } from '../session/store.js';
 import type { Usage } from '../session/types.js';
 import { expiries } from '../tools/answers.js';
+import { runAfterTurn } from '../turn/after-turn.js';
 import type { Agent, Settings, TurnHost } from '../turn/host.js';
 import { runTurn } from '../turn/loop.js';
 import { Run } from '../turn/run.js';
@@ -38,13 +38,17 @@ export class LiveSession implements TurnHost {
   readonly settings: Settings;
   readonly closing: TurnHost['closing'];
   readonly outputSchemas = new Map<string, CompiledSchema>();
+  /** The last plugin command. They run one at a time. */
+  pluginCommand: Promise<unknown> = Promise.resolve();
   readonly #runtime: SessionRuntime;
   readonly #slot: Slot;
   readonly #services = new Map<string, Services>();
   readonly #waiters = new Set<(error: unknown) => void>();
   /** The lease that this process holds. */
-  #epoch: number | undefined;
+  #epoch: Epoch | undefined;
   #running: Promise<void> = Promise.resolve();
+  /** Work that waits for the lease with this epoch. */
+  #task: { epoch: Epoch; start(run: Run): Promise<void> } | undefined;
   #root: SessionLog | undefined;
 
   constructor(runtime: SessionRuntime, key: SessionKey) {
@@ -57,6 +61,11 @@ export class LiveSession implements TurnHost {
 
   get owned(): boolean {
     return this.#epoch !== undefined;
+  }
+
+  /** Whether this process is between the end of a turn and the end of its `afterTurn` hooks. */
+  get settling(): boolean {
+    return this.owned && this.log.state.last?.settled === false;
   }
 
   get awaited(): boolean {
@@ -93,6 +102,29 @@ export class LiveSession implements TurnHost {
         if (!this.owned) this.fail(error);
       },
     );
+  }
+
+  /** Does `work` under the lease of an idle session. Input that comes meanwhile waits for it. */
+  async betweenTurns<T>(work: (run: Run) => Promise<T>): Promise<T> {
+    const { log } = this;
+    const result = Promise.withResolvers<T>();
+    if (!log.state.turn && !log.state.inbox.length) await this.#running;
+    await log.transact((state) => {
+      if (!state.uid) throw new HarnessError('not_found', `There is no session "${log.key.id}".`);
+      if (state.turn || state.inbox.length || !this.#leaseIsFree(state)) {
+        throw new HarnessError(
+          'session_busy',
+          `Session "${log.key.id}" has a turn under way. Wait for it, or cancel it first.`,
+        );
+      }
+      this.#task = {
+        epoch: `${state.uid}:${state.seq + 1}`,
+        start: (run) => run.perform(() => work(run)).then(result.resolve, result.reject),
+      };
+      return [{ type: 'lease.taken', owner: this.#runtime.owner }];
+    });
+    // The lease is given up first, so that the next command finds the session idle.
+    return result.promise.finally(() => (log.state.inbox.length || log.state.turn ? undefined : this.#running));
   }
 
   /** Resolves once `done` holds of the state, whichever process brings that about. */
@@ -146,10 +178,12 @@ export class LiveSession implements TurnHost {
     );
   }
 
-  #mayTakeLease({ lease }: SessionState): boolean {
-    const { options, owner } = this.#runtime;
-    if (options.runTurns === false || this.closing.draining.aborted) return false;
-    if (lease?.owner === owner) return lease.epoch !== this.#epoch;
+  #mayTakeLease(state: SessionState): boolean {
+    return this.#runtime.options.runTurns !== false && !this.closing.draining.aborted && this.#leaseIsFree(state);
+  }
+
+  #leaseIsFree({ lease }: SessionState): boolean {
+    if (lease?.owner === this.#runtime.owner) return lease.epoch !== this.#epoch;
     return !lease || this.log.leaseUntil <= Date.now() || isDead(lease.owner);
   }
 
@@ -159,17 +193,18 @@ export class LiveSession implements TurnHost {
 
   #onChange(written: readonly Entry[]): void {
     for (const entry of written) {
-      if (entry.type === 'lease.taken') this.#start(entry.seq);
+      if (entry.type === 'lease.taken') this.#start(this.log.state.lease!.epoch);
       else if (entry.type === 'turn.ended') this.outputSchemas.delete(entry.outcome.turnId);
       announce(entry, this.emit);
     }
-    if (!written.length || written.some(({ type }) => type === 'turn.started')) this.#services.clear();
+    if (!written.length || written.some(({ type }) => type === 'turn.started' || type === 'session.created'))
+      this.#services.clear();
     // Ending a cancelled turn needs no place among the running ones.
     const { turn, inbox } = this.log.state;
     if ((turn ?? inbox[0])?.cancelled) this.#slot.release();
   }
 
-  #start(epoch: number): void {
+  #start(epoch: Epoch): void {
     const previous = this.#running;
     const { key, state } = this.log;
     this.#epoch = epoch;
@@ -188,9 +223,15 @@ export class LiveSession implements TurnHost {
   }
 
   /** Works until nothing is left, and then gives up the lease. */
-  async #own(epoch: number): Promise<void> {
+  async #own(epoch: Epoch): Promise<void> {
     const { log } = this;
     let runHooks = true;
+    const task = this.#task;
+    this.#task = undefined;
+    if (task?.epoch === epoch) await task.start(new Run(this, epoch, undefined));
+    if (this.#runtime.options.runTurns === false) {
+      return log.commit(epoch, (state) => [{ type: 'lease.released', status: hasWork(state) ? 'active' : 'idle' }]);
+    }
     while (log.state.lease?.epoch === epoch) {
       if (log.state.last?.settled === false) await this.#settleTurn(epoch, runHooks);
       if (hasWork(log.state)) {
@@ -207,8 +248,8 @@ export class LiveSession implements TurnHost {
   }
 
   /** What follows the end of a turn: its children are cancelled, and `afterTurn` hooks run. */
-  async #settleTurn(epoch: number, runHooks: boolean): Promise<void> {
-    const { outcome, input, children } = this.log.state.last!;
+  async #settleTurn(epoch: Epoch, runHooks: boolean): Promise<void> {
+    const { children } = this.log.state.last!;
     const cancelAll = ({ turn, inbox }: SessionState) =>
       [turn, ...inbox].flatMap((open): Fact[] =>
         open && !open.cancelled ? [{ type: 'cancel.requested', turnId: open.id }] : [],
@@ -216,22 +257,11 @@ export class LiveSession implements TurnHost {
     await Promise.all(
       [...children].map((id) => this.#runtime.use({ ...this.log.key, id }, (child) => child.command(cancelAll))),
     );
-    if (!runHooks) return;
-    const run = new Run(this, epoch, input.actor);
-    const warn = (error: unknown) => {
-      if (hasCode(error, 'lease_lost', 'store_failed', 'closed')) throw error;
-      if (hasCode(error, 'hook_failed')) this.emit('warning', { message: messageOf(error) });
-    };
-    await run
-      .perform(async () => {
-        for (const hook of run.hooks.afterTurn) await hook({ outcome: toJson(outcome) }).catch(warn);
-        await run.commit([]);
-      })
-      .catch(warn);
+    if (runHooks) await runAfterTurn(this, epoch);
   }
 
   /** Leaves the session's work for the next owner. */
-  async #abandon(epoch: number, error: unknown): Promise<void> {
+  async #abandon(epoch: Epoch, error: unknown): Promise<void> {
     if (hasCode(error, 'lease_lost')) return;
     await this.log.commit(epoch, [{ type: 'lease.released', status: 'active' }]).catch(() => {});
     if (hasCode(error, 'closed')) return;

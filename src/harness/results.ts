@@ -4,7 +4,7 @@ import { compileSchema, type Schema } from '../common/schema.js';
 import type { Outcome } from '../session/entries.js';
 import type { SessionLog } from '../session/log.js';
 import { pendingOf, type SessionState } from '../session/state.js';
-import type { TurnResult } from '../session/types.js';
+import { noUsage, type TurnResult } from '../session/types.js';
 import type { LiveSession } from './live-session.js';
 
 /** Whether a command is queued, or part of the turn under way. */
@@ -19,7 +19,9 @@ export async function resultOf(live: LiveSession, commandId: string, output?: Sc
   await live.until((state) => {
     if (!isOpen(state, commandId)) return true;
     const { turn } = state;
-    if (turn?.paused)
+    if (turn?.paused && state.inbox.some(({ id, cancelled }) => cancelled && id === commandId)) {
+      waiting = { turnId: commandId, status: 'cancelled', text: '', pending: [], usage: noUsage() };
+    } else if (turn?.paused)
       waiting = toJson({
         turnId: turn.id,
         status: 'waiting',

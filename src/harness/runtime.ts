@@ -17,6 +17,8 @@ import { newOwner } from './owner.js';
 
 const MAX_CACHED_SESSIONS = 1000;
 const MAX_CACHED_BYTES = 32 * 2 ** 20;
+/** A script that closes straight after its turn still gets its `afterTurn` hooks run. */
+const AFTER_TURN_GRACE_MS = 1000;
 const TICK_MS = 250;
 const RENEW_MS = LEASE_MS / 4;
 
@@ -126,8 +128,9 @@ export class Runtime implements SessionRuntime {
   async #shutDown(drainMs: number): Promise<void> {
     const stopped = () => Promise.all([...this.#inUse.values()].map(({ live }) => live.stopped()));
     this.#draining.abort();
-    if (drainMs) {
-      const timer = setTimeout(() => this.#closed.abort(), drainMs);
+    const settling = [...this.#inUse.values()].some(({ live }) => live.settling);
+    if (drainMs || settling) {
+      const timer = setTimeout(() => this.#closed.abort(), drainMs || AFTER_TURN_GRACE_MS);
       await stopped();
       clearTimeout(timer);
     }

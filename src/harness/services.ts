@@ -29,11 +29,19 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
     context: state.context === undefined ? undefined : toJson(state.context),
   };
   if (state.lineage) Object.assign(session, { parentId: state.lineage.parentId, rootId: state.lineage.rootId });
+  const blobs = blobsOf(runtime.store, key);
   return {
     session,
     self: sessionHandle(runtime, key),
     values: tenantValuesOf(runtime.store, key, plugin),
-    blobs: blobsOf(runtime.store, key),
+    blobs: {
+      get: blobs.get,
+      // A tool may outlive its session, whose blobs nothing would delete again.
+      put: (content) =>
+        live.log.state.uid === state.uid
+          ? blobs.put(content)
+          : Promise.reject(new HarnessError('not_found', `Session "${key.id}" has been deleted.`)),
+    },
     child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options)),
     resource: (name, create) => runtime.resource(name, create),
     storePaths: runtime.store.paths ?? [],

@@ -7,18 +7,22 @@ import { blobsOf, type Blobs } from '../session/blobs.js';
 import { storeInput } from '../session/content.js';
 import type { Input } from '../session/entries.js';
 import { SessionLog, storeFailed } from '../session/log.js';
-import { HOST, StateChanges } from '../session/scope.js';
+import { HOST } from '../session/scope.js';
 import type { Session, SubmitOptions } from '../session/session.js';
 import type { SessionKey } from '../session/store.js';
 import { exportMessages, importMessages, readTranscript } from '../session/transcript.js';
 import type { Actor, Receipt, TurnResult } from '../session/types.js';
 import { actorShape, answerShape } from '../tools/answers.js';
 import { schemaShape } from '../tools/tool.js';
-import { accept, appendHistory, creation, requestCancel, respond, type Origin } from './commands.js';
+import { fitContext } from '../turn/fit-context.js';
+import { closedError } from '../turn/run.js';
+import { accept, appendHistory, requestCancel, respond, type Origin } from './commands.js';
 import { forkSession } from './fork.js';
 import type { LiveSession, SessionRuntime } from './live-session.js';
 import { checkPrices, limitsShape } from './options.js';
+import { runPluginCommand } from './plugin-command.js';
 import { isOpen, resultOf } from './results.js';
+import { rewind } from './rewind.js';
 import { viewOf } from './view.js';
 
 const DEFAULT_MAX_QUEUE = 1000;
@@ -123,15 +127,27 @@ export function sessionHandle(
           live.log.state.uid ? await runtime.agents.plugins(live.services(HOST).session) : [],
         );
       }),
-    entries: ({ after = 0 } = {}) => new SessionLog(runtime.store, key).entries(after),
+    async *entries({ after = 0 } = {}) {
+      if (runtime.closing.closed.aborted) throw closedError();
+      yield* new SessionLog(runtime.store, key).entries(after);
+    },
     command: <Result>(name: string, input?: unknown, { actor }: { actor?: Actor } = {}) =>
-      use((live) => runPluginCommand(runtime, live, { name, input, actor, origin })) as Promise<Result>,
+      use((live) => {
+        const result = live.pluginCommand.then(() => runPluginCommand(runtime, live, { name, input, actor, origin }));
+        live.pluginCommand = result.catch(() => {});
+        return result as Promise<Result>;
+      }),
     async fork(options = {}) {
       checkOptions(options, shapes.object({ id: nameShape, afterTurn: nameShape }), 'fork');
       const { id = randomUUID(), afterTurn } = options;
       await use(({ log }) => forkSession(log, id, afterTurn));
       return sessionHandle(runtime, { ...key, id });
     },
+    async rewind(options) {
+      checkOptions(options, shapes.object({ beforeTurn: nameShape }, 'beforeTurn'), 'rewind');
+      return use((live) => live.betweenTurns((run) => rewind(run, options.beforeTurn)));
+    },
+    compact: () => use((live) => live.betweenTurns((run) => fitContext(run, 'manual'))),
     delete: () =>
       use(async ({ log }) => {
         await log.refresh();
@@ -141,37 +157,4 @@ export function sessionHandle(
       }),
   };
   return session;
-}
-
-async function runPluginCommand(
-  runtime: SessionRuntime,
-  live: LiveSession,
-  { name, input, actor, origin }: { name: string; input: unknown; actor?: Actor; origin: Origin },
-): Promise<unknown> {
-  const { log } = live;
-  await log.transact((state) => creation(state, origin));
-  const plugins = await runtime.agents.plugins(live.services(HOST).session);
-  const all = plugins.flatMap((plugin) =>
-    Object.entries(plugin.commands ?? {}).map(([own, run]) => ({
-      name: `${plugin.name}.${own}`,
-      plugin: plugin.name,
-      run,
-    })),
-  );
-  const command = all.find((candidate) => candidate.name === name);
-  if (!command)
-    throw new HarnessError(
-      'not_found',
-      `No plugin has the command "${name}". There are: ${all.map((other) => other.name).join(', ') || 'none'}.`,
-    );
-  const changes: StateChanges = new StateChanges(log, (facts) => log.transact(({ uid }) => (uid ? facts : [])));
-  const state = changes.of(command.plugin);
-  const result = await command.run(input as never, {
-    ...live.services(command.plugin),
-    actor,
-    signal: runtime.closing.closed,
-    state,
-  });
-  await state.save();
-  return result;
 }

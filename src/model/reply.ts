@@ -206,7 +206,7 @@ export class Reply {
     } else if (
       unified === 'error' ||
       unified === 'interrupted' ||
-      (unified === 'other' && !this.content(true).length)
+      (unified === 'other' && !this.hasCalls && (!raw || !this.content(true).length))
     ) {
       this.failure ??= { kind: 'retry', message: `The reply broke off (${raw ?? unified}).` };
     } else this.finish = unified === 'length' || raw === 'pause_turn' ? 'cut' : 'done';

@@ -3,7 +3,7 @@ import type { LanguageModel } from 'ai';
 import { isRecord } from '../common/json.js';
 import { checkOptions, shapes, type Shape } from '../common/shape.js';
 
-/** What is known of a model. Whatever is left out comes from the built-in catalogue. */
+/** What is known of a model. The built-in catalogue gives the window and the prices, where they are left out. */
 export interface ModelInfo {
   /** The context window, in tokens. */
   window?: number;

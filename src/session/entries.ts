@@ -123,6 +123,8 @@ export type Fact =
     }
   | { type: 'child.created'; id: string; background: boolean }
   | { type: 'state.set'; plugin: string; key: string; value?: Json }
+  /** The conversation and plugin state are again as they were after entry `to`. */
+  | { type: 'session.rewound'; to: number }
   | { type: 'compaction.started' }
   | { type: 'context.edited'; edit: ContextEdit }
   /** Holds the place of an entry that a fork didn't take over. */
@@ -177,5 +179,5 @@ export function keyOf(fact: Fact): string | undefined {
 /** Receipts and the start of a side effect must survive a power cut. Anything else can be done again. */
 export function needsSync(fact: Fact): boolean {
   if (fact.type === 'call.started') return !fact.review.internal;
-  return /^(input\.accepted|history\.appended|cancel\.requested|request\.answered|session\.created)$/.test(fact.type);
+  return /^(input\.accepted|history\.appended|cancel\.requested|request\.answered|session\.\w+)$/.test(fact.type);
 }

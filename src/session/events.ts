@@ -25,7 +25,7 @@ export interface EventFields {
   'step.ended': { model: string; usage: Usage; ms: number };
   'tool.started': { callId: string; tool: string; input: unknown };
   'tool.progress': { callId: string; tool: string; data: Json };
-  /** Every call ends in exactly one of these, also when it never started. */
+  /** Every call of a stored reply ends in exactly one of these, also when it never started. */
   'tool.ended': { callId: string; tool: string; status: CallStatus; output: ToolOutput };
   'request.opened': { request: PendingRequest };
   'request.answered': { requestId: string; answer: Answer };

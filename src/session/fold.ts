@@ -23,8 +23,9 @@ export function fold(state: SessionState, entry: Entry): void {
   if (state.compacting && /^(context|lease|step|turn)\./.test(entry.type)) state.compacting = false;
   if (state.turn) keepTime(state.turn, entry);
   if (entry.type === 'lease.taken') {
-    if (state.lease && state.turn) state.turn.crashes++;
-    state.lease = { owner: entry.owner, epoch: entry.seq };
+    const interrupted = state.turn ?? state.last;
+    if (state.lease && interrupted) interrupted.crashes++;
+    state.lease = { owner: entry.owner, epoch: `${state.uid}:${entry.seq}` };
   } else if (entry.type === 'lease.released') {
     state.lease = undefined;
     if (state.last && entry.status !== 'active') state.last.settled = true;
@@ -97,6 +98,7 @@ function foldTurn(state: SessionState, turn: TurnState, entry: Entry): void {
         ...call.requests.filter(({ key }) => key !== entry.key),
         { key: entry.key, request: entry.request },
       ];
+      if (entry.key === APPROVAL_KEY) call.approvals++;
       return void Object.assign(call, { review: entry.review, started: false });
     }
     case 'request.answered':
@@ -111,7 +113,7 @@ function foldTurn(state: SessionState, turn: TurnState, entry: Entry): void {
     case 'turn.paused':
       return void (turn.paused = true);
     case 'turn.ended':
-      state.last = { outcome: entry.outcome, input: turn.input, children: turn.children, settled: false };
+      state.last = { outcome: entry.outcome, input: turn.input, children: turn.children, settled: false, crashes: 0 };
       state.turn = undefined;
       return addHistory(state, state.deferred.splice(0));
     default:
@@ -133,10 +135,10 @@ function acceptInput(state: SessionState, input: FactOf<'input.accepted'>): void
   else {
     const interrupted = turn ?? inbox.find((queued) => !queued.cancelled);
     if (interrupted) cancel(state, interrupted.id);
-    const firstLive = inbox.findIndex((queued) => !queued.cancelled && queued.whenBusy !== 'interrupt');
-    inbox.splice(firstLive < 0 ? inbox.length : firstLive, 0, input);
+    const firstLive = state.inbox.findIndex((queued) => !queued.cancelled && queued.whenBusy !== 'interrupt');
+    state.inbox.splice(firstLive < 0 ? inbox.length : firstLive, 0, input);
   }
-  if (turn && steers(input, turn)) turn.paused = false;
+  if (turn && steers(input, state)) turn.paused = false;
 }
 
 function cancel(state: SessionState, turnId: string): void {
@@ -182,7 +184,7 @@ function takeInput(state: SessionState, turn: TurnState, { id, content }: FactOf
   const input = id === turn.id ? turn.input : takeFromInbox(state, id);
   turn.taken.push(id);
   Object.assign(turn, { finish: undefined, output: undefined, continuing: false, repeats: 0 });
-  if (input.call) turn.calls = [{ id: `call_${turn.seq}`, ...input.call, requests: [], started: false }];
+  if (input.call) turn.calls = [{ id: `call_${turn.seq}`, ...input.call, requests: [], approvals: 0, started: false }];
   else addInput(state.history, turn.id, content ?? input.content, input.actor);
   state.started ||= !input.call;
 }
@@ -213,6 +215,7 @@ function takeReply(state: SessionState, turn: TurnState, reply: EntryOf<'step.re
     input,
     malformed: malformed && Object.hasOwn(malformed, id) ? malformed[id] : undefined,
     requests: [],
+    approvals: 0,
     started: false,
   }));
   turn.finish = turn.calls.length ? undefined : reply.finish;
@@ -234,14 +237,18 @@ function takeAnswer(state: SessionState, turn: TurnState, { requestId, answer }:
 const callOf = (turn: TurnState, id: string) => turn.calls.find((call) => call.id === id)!;
 const keyOfCall = (call: CallState) => callKey(call.tool, call.review?.input ?? call.input);
 
-function endCall(state: SessionState, turn: TurnState, { callId, status, output, blob }: FactOf<'call.ended'>): void {
+function endCall(
+  state: SessionState,
+  turn: TurnState,
+  { callId, status, output, blob, review }: FactOf<'call.ended'>,
+): void {
   const call = callOf(turn, callId);
-  call.result = { status, output };
+  call.result = { status, output, blob };
   turn.crashes = 0;
   if (blob) state.abridged = true;
   if (status === 'unknown') state.unknown.add(keyOfCall(call));
   if (call.tool === SUBMIT_RESULT && turn.input.output) {
-    if (status === 'ok') turn.output = { value: call.input.result ?? null };
+    if (status === 'ok') turn.output = { value: (review?.input ?? call.input).result ?? null };
     else turn.rejectedOutputs++;
   }
   if (turn.calls.every(({ result }) => result)) endStep(state, turn);
@@ -270,5 +277,6 @@ const sameStep = (a: CallState[], b: CallState[]) =>
     ({ tool, input, result }, index) =>
       tool === b[index]!.tool &&
       isDeepStrictEqual(input, b[index]!.input) &&
-      isDeepStrictEqual(result, b[index]!.result),
+      // A cut result names its own call, so the whole text is compared, by its blob.
+      isDeepStrictEqual(result!.blob ?? result, b[index]!.result!.blob ?? b[index]!.result),
   );

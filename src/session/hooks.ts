@@ -1,5 +1,6 @@
 import type { UserContent } from 'ai';
-import type { Awaitable, JsonObject } from '../common/json.js';
+import type { Awaitable, Json, JsonObject } from '../common/json.js';
+import type { Blobs } from './blobs.js';
 import type { Outcome } from './entries.js';
 import type { ToolOutput } from './messages.js';
 import type { Scope } from './scope.js';
@@ -16,6 +17,21 @@ export interface CallFields {
   tool: string;
   input: JsonObject;
   effect: Effect;
+}
+
+/** A value that a plugin set, in a session or in one of its children, with the blobs of that session. */
+export interface StateChange {
+  plugin: string;
+  key: string;
+  value?: Json;
+  blobs: Blobs;
+}
+
+/** What a rewind did to files. */
+export interface RewindReport {
+  restored: string[];
+  /** Left as they are, such as files that someone else has changed since. */
+  skipped: { path: string; reason: string }[];
 }
 
 /**
@@ -45,6 +61,8 @@ export interface Hooks<Context = unknown> {
   beforeCompaction?: Hook<Context, { reason: 'budget' | 'overflow' | 'manual' }, { instructions: string }>;
   /** After a turn has ended, however it did. It runs again if the process dies before the session moves on. */
   afterTurn?: Hook<Context, { outcome: Outcome }>;
+  /** Before a rewind, with the state that it takes back, oldest first, for a plugin to undo what that records. */
+  onRewind?: Hook<Context, { changes: StateChange[] }, Partial<RewindReport>>;
 }
 
 export type HookName = keyof Hooks;
@@ -66,4 +84,5 @@ export const HOOK_NAMES = [
   'beforeStop',
   'beforeCompaction',
   'afterTurn',
+  'onRewind',
 ] as const satisfies HookName[];

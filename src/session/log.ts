@@ -1,5 +1,5 @@
 import { HarnessError, messageOf } from '../common/harness-error.js';
-import type { Awaitable } from '../common/json.js';
+import type { Awaitable, Json } from '../common/json.js';
 import {
   ENTRY_VERSION,
   entryKey,
@@ -11,14 +11,21 @@ import {
   type KeyedType,
 } from './entries.js';
 import { fold } from './fold.js';
+import { replay } from './replay.js';
 import { round } from './round.js';
-import { emptyState, type SessionState } from './state.js';
+import { loadSnapshot, saveSnapshot } from './snapshot.js';
+import { emptyState, type SessionState, type Epoch } from './state.js';
 import type { Commit, SessionKey, SessionStore } from './store.js';
 
 /** How long a lease holds without being renewed. */
 export const LEASE_MS = 12_000;
 
 const PAGE = 2000;
+/** A log of up to this many entries is folded without looking for a snapshot. */
+const SHORT_LOG = 64;
+const SNAPSHOT_EVERY = 200;
+
+const isRewind = (entry: Entry) => entry.type === 'session.rewound';
 
 /** Chooses what to write from the latest state. It runs again if another process writes first. */
 export type Decide = (state: SessionState) => Awaitable<Fact[]>;
@@ -26,7 +33,7 @@ export type Decide = (state: SessionState) => Awaitable<Fact[]>;
 interface Job {
   write: Fact[] | Decide;
   /** The lease that the writer must still hold. Without one, the job reads the store before it decides. */
-  epoch?: number;
+  epoch?: Epoch;
   done: PromiseWithResolvers<void>;
 }
 
@@ -42,6 +49,8 @@ export class SessionLog {
   readonly #jobs: Job[] = [];
   /** The head that the write under way will leave. */
   #expectedHead = 0;
+  #current: Job | undefined;
+  #snapshotSeq = 0;
   #refreshing: Promise<void> | undefined;
   #writing: Promise<void> | undefined;
 
@@ -51,7 +60,7 @@ export class SessionLog {
   }
 
   /** Writes as the owner of the lease `epoch`. Facts given in the same turn of the event loop share a commit. */
-  commit(epoch: number, write: Fact[] | Decide): Promise<void> {
+  commit(epoch: Epoch, write: Fact[] | Decide): Promise<void> {
     const last = this.#jobs.at(-1);
     if (!Array.isArray(write)) return this.#enqueue(write, epoch);
     if (last?.epoch !== epoch || !Array.isArray(last.write)) return this.#enqueue([...write], epoch);
@@ -62,6 +71,16 @@ export class SessionLog {
   /** Writes without a lease, as commands do. */
   transact(decide: Decide): Promise<void> {
     return this.#enqueue(decide);
+  }
+
+  /** A plugin's value as it will be once the owner's commits under way are stored. */
+  latestValue(plugin: string, key: string): Json | undefined {
+    for (const job of this.#current || this.#jobs.length ? [this.#current, ...this.#jobs].reverse() : []) {
+      const facts = Array.isArray(job?.write) ? job.write : [];
+      const set = facts.findLast((fact) => fact.type === 'state.set' && fact.plugin === plugin && fact.key === key);
+      if (set?.type === 'state.set') return set.value;
+    }
+    return this.state.plugins.get(plugin)?.get(key);
   }
 
   /** Catches up with other processes. */
@@ -93,7 +112,13 @@ export class SessionLog {
     }
   }
 
-  #enqueue(write: Job['write'], epoch?: number): Promise<void> {
+  async readAll(): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for await (const entry of this.entries()) entries.push(entry);
+    return entries;
+  }
+
+  #enqueue(write: Job['write'], epoch?: Epoch): Promise<void> {
     const done = Promise.withResolvers<void>();
     this.#jobs.push({ write, epoch, done });
     this.#writing ??= this.#drain();
@@ -103,9 +128,10 @@ export class SessionLog {
   async #drain(): Promise<void> {
     while (this.#jobs.length) {
       await round(this.#jobs[0]!.epoch === undefined ? 'command' : 'owner');
-      const job = this.#jobs.shift()!;
+      const job = (this.#current = this.#jobs.shift()!);
       if (job.done.promise === this.#refreshing) this.#refreshing = undefined;
       await this.#run(job).then(job.done.resolve, job.done.reject);
+      this.#current = undefined;
     }
     this.#writing = undefined;
   }
@@ -125,7 +151,9 @@ export class SessionLog {
       const stored = await this.store.append(this.key, commitOf(this.state, entries)).catch(storeFailed);
       this.#expectedHead = 0;
       if (stored) {
-        for (const entry of entries) fold(this.state, entry);
+        if (entries.some(isRewind)) await this.#replay(seq + entries.length);
+        else for (const entry of entries) fold(this.state, entry);
+        if (epoch !== undefined && this.#snapshotIsDue(entries)) await this.#saveSnapshot();
         return this.#changed(entries);
       }
       await this.#pull();
@@ -135,20 +163,45 @@ export class SessionLog {
   }
 
   async #pull(): Promise<void> {
-    const before = this.state.seq;
-    const { uid } = this.state;
-    for (;;) {
-      const page = await this.store.read(this.key, this.state.seq, PAGE).catch(storeFailed);
+    const { seq, uid } = this.state;
+    let limit = seq ? PAGE : SHORT_LOG;
+    for (; ; limit = PAGE) {
+      const page = await this.store.read(this.key, this.state.seq, limit).catch(storeFailed);
       if (this.state.seq && (page?.record.uid !== this.state.uid || page.record.head < this.state.seq)) {
         this.state = emptyState();
         continue;
       }
       if (!page) break;
-      for (const data of page.entries) fold(this.state, parseEntry(data));
-      this.leaseUntil = Date.now() + page.record.leaseMs;
-      if (this.state.seq >= page.record.head) break;
+      const { record } = page;
+      this.leaseUntil = Date.now() + record.leaseMs;
+      const snapshot =
+        !this.state.seq && record.head > SHORT_LOG
+          ? await loadSnapshot(this.store, this.key).catch(storeFailed)
+          : undefined;
+      const entries = page.entries.map(parseEntry);
+      if (snapshot?.uid === record.uid && snapshot.seq <= record.head) this.#snapshotSeq = (this.state = snapshot).seq;
+      else if (entries.some(isRewind)) await this.#replay(record.head);
+      else for (const entry of entries) fold(this.state, entry);
+      if (this.state.seq >= record.head) break;
     }
-    if (this.state.seq !== before || this.state.uid !== uid) this.#changed([]);
+    if (this.state.seq !== seq || this.state.uid !== uid) this.#changed([]);
+  }
+
+  async #replay(head: number): Promise<void> {
+    this.state = replay((await this.readAll()).slice(0, head));
+  }
+
+  /** A snapshot pays once the log since the last is much larger than the state, which is only so after an edit. */
+  #snapshotIsDue(written: Entry[]): boolean {
+    const { seq, abridged, history } = this.state;
+    if (written.some(isRewind)) return true;
+    return abridged && seq - this.#snapshotSeq >= Math.max(SNAPSHOT_EVERY, history.items.length * 2);
+  }
+
+  async #saveSnapshot(): Promise<void> {
+    this.#snapshotSeq = this.state.seq;
+    // The entries are stored, so nothing is lost without it.
+    await saveSnapshot(this.store, this.key, this.state).catch(() => {});
   }
 
   #changed(written: readonly Entry[]): void {

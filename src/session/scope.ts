@@ -1,7 +1,5 @@
-import { toJson, type Awaitable, type Json } from '../common/json.js';
+import type { Awaitable, Json } from '../common/json.js';
 import type { Blobs, TenantValues } from './blobs.js';
-import type { Fact } from './entries.js';
-import type { SessionLog } from './log.js';
 import type { Session } from './session.js';
 import type { Actor, ChildAgent, SessionInfo } from './types.js';
 
@@ -11,6 +9,8 @@ export interface PluginState {
   get<T = Json>(key: string): T | undefined;
   /** The change is committed together with the result of the call, hook or command that makes it. */
   set(key: string, value: unknown): void;
+  /** As `set`, but from the value at the time of the commit, so that calls that run in parallel lose no change. */
+  update<T = Json>(key: string, change: (value: T | undefined) => T): void;
   delete(key: string): void;
   keys(): string[];
   /** Commits the changes so far, for what must be on record before a side effect. */
@@ -49,44 +49,3 @@ export const HOST = 'host';
 
 /** The part of a scope that stays the same from one call or hook to the next. */
 export type Services = Omit<Scope, 'signal' | 'state' | 'actor'>;
-
-/** Changes to plugin state that wait for a commit. Whoever made them reads them already. */
-export class StateChanges {
-  #changes: Map<string, Map<string, Json | undefined>> | undefined;
-  readonly #log: SessionLog;
-  readonly #commit: (facts: Fact[]) => Promise<void>;
-
-  constructor(log: SessionLog, commit: (facts: Fact[]) => Promise<void>) {
-    this.#log = log;
-    this.#commit = commit;
-  }
-
-  /** Hands over the changes as facts, and forgets them. */
-  take(): Fact[] {
-    const facts: Fact[] = [];
-    for (const [plugin, values] of this.#changes ?? []) {
-      for (const [key, value] of values)
-        facts.push({ type: 'state.set', plugin, key, ...(value !== undefined && { value }) });
-    }
-    this.#changes = undefined;
-    return facts;
-  }
-
-  of(plugin: string): PluginState {
-    const stored = () => this.#log.state.plugins.get(plugin);
-    const changed = () => this.#changes?.get(plugin);
-    const get = <T>(key: string) => (changed()?.has(key) ? changed() : stored())?.get(key) as T | undefined;
-    const change = (key: string, value?: Json) =>
-      void (this.#changes ??= new Map()).set(plugin, (changed() ?? new Map()).set(key, value));
-    return {
-      get,
-      set: (key, value) => change(key, toJson(value)),
-      delete: (key) => change(key),
-      keys: () =>
-        [...new Set([...(stored()?.keys() ?? []), ...(changed()?.keys() ?? [])])].filter(
-          (key) => get(key) !== undefined,
-        ),
-      save: () => this.#commit(this.take()),
-    };
-  }
-}

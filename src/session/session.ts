@@ -3,6 +3,7 @@ import type { Json } from '../common/json.js';
 import type { Schema } from '../common/schema.js';
 import type { Entry } from './entries.js';
 import type { Subscribe } from './events.js';
+import type { RewindReport } from './hooks.js';
 import type { Actor, Answer, Limits, Receipt, SessionView, TurnResult, WhenBusy } from './types.js';
 
 export interface SubmitOptions<Output = unknown> {
@@ -45,6 +46,13 @@ export interface Session {
   command<Result = Json>(name: string, input?: unknown, options?: { actor?: Actor }): Promise<Result>;
   /** Copies the session up to the end of a turn, by default the last that ended. The same `id` makes one copy. */
   fork(options?: { id?: string; afterTurn?: string }): Promise<Session>;
+  /**
+   * Takes back a turn and all after it: the conversation, plugin state, and the files that file tools changed.
+   * What commands and other tools did stays done. The session must be idle.
+   */
+  rewind(options: { beforeTurn: string }): Promise<RewindReport>;
+  /** Summarises the conversation now, whatever its size. The session must be idle. */
+  compact(): Promise<void>;
   /** Removes the session with its blobs and its child sessions, and stops its turn. */
   delete(): Promise<void>;
 }

@@ -10,6 +10,9 @@ export const APPROVAL_KEY = '';
 /** The tool through which a model hands in a turn's structured output. */
 export const SUBMIT_RESULT = 'submit_result';
 
+/** Names one lease: by the session's uid, and the number of the entry that took it. */
+export type Epoch = `${string}:${number}`;
+
 export interface CallState {
   id: string;
   tool: string;
@@ -17,9 +20,11 @@ export interface CallState {
   malformed?: string;
   review?: Review;
   requests: { key: string; request: PendingRequest; answer?: Answer }[];
+  /** How often a person has been asked to approve it. */
+  approvals: number;
   /** Whether a side effect may be under way. */
   started: boolean;
-  result?: { status: CallStatus; output: ToolOutput };
+  result?: { status: CallStatus; output: ToolOutput; blob?: string };
 }
 
 export interface TurnState {
@@ -67,8 +72,7 @@ export interface SessionState {
   revision: number;
   context?: Json;
   lineage?: Lineage;
-  /** `epoch` is the number of the entry that took the lease. */
-  lease?: { owner: string; epoch: number };
+  lease?: { owner: string; epoch: Epoch };
   inbox: (Input & { cancelled?: boolean })[];
   turn?: TurnState;
   /** Whether the model has been given any input. */
@@ -76,7 +80,7 @@ export interface SessionState {
   /** Whether the last thing that the owner did was to start on a summary. */
   compacting: boolean;
   /** The last turn, and whether its `afterTurn` hooks may still have to run. */
-  last?: { outcome: Outcome; input: Input; children: Set<string>; settled: boolean };
+  last?: { outcome: Outcome; input: Input; children: Set<string>; settled: boolean; crashes: number };
   history: History;
   /** Whether the log holds anything that requests leave out. */
   abridged: boolean;
@@ -129,10 +133,18 @@ export const pendingOf = ({ turn }: SessionState): PendingRequest[] =>
     .flatMap((call) => call.requests.filter(({ answer }) => !answer).map(({ request }) => request));
 
 /** Steering joins only a turn of the same actor, and can't bring terms of its own. */
-export const steers = (input: Input & { cancelled?: boolean }, turn: TurnState): boolean =>
+export const steers = (input: Input & { cancelled?: boolean }, { turn, context }: SessionState): boolean =>
+  !!turn &&
   input.whenBusy === 'steer' &&
   input.actor?.id === turn.input.actor?.id &&
-  !(input.cancelled || input.output || input.limits || input.context !== undefined || input.call || turn.input.call);
+  !(
+    input.cancelled ||
+    input.output ||
+    input.limits ||
+    (input.context !== undefined && canonical(input.context) !== canonical(context)) ||
+    input.call ||
+    turn.input.call
+  );
 
 /** Whether there is a turn to start or to go on with. */
 export const hasWork = ({ turn, inbox }: SessionState): boolean => (turn ? !turn.paused : inbox.length > 0);

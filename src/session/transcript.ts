@@ -2,7 +2,6 @@ import type { ModelMessage } from 'ai';
 import { digest, isRecord, toJson, type JsonObject } from '../common/json.js';
 import type { Blobs } from './blobs.js';
 import { invalidInput, isContentPart, loadFile, storeContent } from './content.js';
-import { fold } from './fold.js';
 import type { SessionLog } from './log.js';
 import {
   errorOutput,
@@ -15,12 +14,11 @@ import {
   type StoredMessage,
   type ToolOutput,
 } from './messages.js';
-import { emptyState } from './state.js';
+import { replay } from './replay.js';
 
 /** The whole conversation, whatever has been pruned or summarised, without the harness's own notes. */
 export async function readTranscript(log: SessionLog): Promise<StoredMessage[]> {
-  const state = emptyState();
-  for await (const entry of log.entries()) if (entry.type !== 'context.edited') fold(state, entry);
+  const state = replay(await log.readAll(), ({ type }) => type === 'context.edited');
   return state.history.items.filter(({ kind }) => kind !== 'note').map(({ message }) => message);
 }
 

@@ -5,7 +5,7 @@ import type {
   LanguageModelV4FinishReason,
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
-import { estimateTokens, outputText, type Awaitable, type ToolOutput } from 'turnkeep';
+import { checkOptions, estimateTokens, outputText, shapes, type Awaitable, type ToolOutput } from 'turnkeep';
 import { promptProblem } from './prompt-rules.js';
 
 /** One piece of a reply. A string is text, and an `Error` breaks the stream at that point. */
@@ -51,6 +51,8 @@ export interface FakeModel extends LanguageModelV4 {
   assertDone(): void;
 }
 
+const ITEM_KEYS = ['call', 'reasoning', 'delayMs', 'finish', 'type'];
+
 /** An error as a provider would throw it for this HTTP status. */
 export const providerError = (statusCode: number, message: string, responseHeaders?: Record<string, string>): Error =>
   Object.assign(new Error(message), { name: 'AI_APICallError', statusCode, responseHeaders });
@@ -60,6 +62,11 @@ export function fakeModel(
   script: FakeScript,
   { provider = 'fake', modelId = 'scripted' }: { provider?: string; modelId?: string } = {},
 ): FakeModel {
+  checkOptions(
+    script,
+    shapes.orFunction({ type: 'array', title: 'a list of replies, or a function' }),
+    'The script of fakeModel',
+  );
   const requests: FakeRequest[] = [];
   const problems: string[] = [];
   const refuse = (problem: string) => (problems.push(problem), providerError(400, `fakeModel: ${problem}`));
@@ -78,6 +85,10 @@ export function fakeModel(
       const reply = typeof script === 'function' ? await script(request) : script[request.index];
       if (reply === undefined) throw refuse(`the script ran out: it has no reply for request ${request.index + 1}.`);
       if (reply instanceof Error) throw reply;
+      const odd = [reply]
+        .flat()
+        .find((item) => typeof item !== 'string' && !(item instanceof Error) && !ITEM_KEYS.some((key) => key in item));
+      if (odd) throw refuse(`the item ${JSON.stringify(odd)} needs one of: ${ITEM_KEYS.join(', ')}.`);
       return { stream: ReadableStream.from(play([reply].flat(), request)) };
     },
     assertDone() {

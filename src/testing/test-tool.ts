@@ -6,13 +6,14 @@ import {
   type CallStatus,
   type HarnessOptions,
   type PendingRequest,
+  type PermissionRules,
   type Plugin,
   type Tools,
 } from 'turnkeep';
 import { fakeModel } from './fake-model.js';
 
 export interface TestToolOptions<Context = unknown> {
-  /** Which of a plugin's tools to call, or the name that rules know a single tool by. Default for that: `tool`. */
+  /** Which of a plugin's tools to call, or the name that rules know a single tool by. Default: the one that they name. */
   tool?: string;
   actor?: Actor;
   context?: Context;
@@ -39,7 +40,7 @@ export async function testTool<Context = unknown>(
 ): Promise<TestToolResult> {
   const { actor, context, permissions } = options;
   const plugin = 'inputSchema' in subject ? undefined : subject;
-  const name = options.tool ?? (plugin ? onlyToolOf(plugin) : 'tool');
+  const name = options.tool ?? (plugin ? onlyToolOf(plugin) : nameInRules(permissions));
   const answers = [...(options.answers ?? [])];
   const asked: PendingRequest[] = [];
   let whole: unknown;
@@ -74,4 +75,13 @@ function onlyToolOf<Context>({ name, tools = {} }: Plugin<Context>): string {
     'invalid_options',
     `Say which tool of the plugin ${name} to test, with { tool }.${names.length ? ` It has: ${names.join(', ')}.` : ''}`,
   );
+}
+
+/** Rules that come with a single tool are about that tool, whatever they call it. */
+function nameInRules(permissions: object = {}): string {
+  const { allow = [], ask = [], deny = [] } = permissions as PermissionRules;
+  const names = new Set(
+    [...allow, ...ask, ...deny].map((rule) => (typeof rule === 'string' ? rule : rule.match).split('(')[0]!.trim()),
+  );
+  return names.size === 1 ? [...names][0]!.replaceAll('*', 'tool') : 'tool';
 }

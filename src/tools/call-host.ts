@@ -48,6 +48,11 @@ export const failed = (status: CallStatus, value: string): CallResult => ({
   output: { type: 'error-text', value },
 });
 
+/** Thrown by a tool that can't tell whether its side effect happened. The same call then asks, in every mode. */
+export class OutcomeUnknown extends Error {
+  override readonly name = 'OutcomeUnknown';
+}
+
 /** The result of a side effect that started and wasn't seen to end. */
 export const outcomeUnknown = (cause: string): CallResult =>
   failed(

@@ -1,9 +1,9 @@
 import { HarnessError, messageOf } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
 import { compileSchema } from '../common/schema.js';
-import type { StateChanges } from '../session/scope.js';
+import type { StateChanges } from '../session/state-changes.js';
 import type { CallState } from '../session/state.js';
-import { failed, outcomeUnknown, type Call, type CallHost, type CallResult } from './call-host.js';
+import { failed, OutcomeUnknown, outcomeUnknown, type Call, type CallHost, type CallResult } from './call-host.js';
 import { toOutput } from './output.js';
 import { decide, messagesOf, toTarget, type Assessed } from './review.js';
 import type { ToolContext, WaitRequest } from './tool.js';
@@ -89,7 +89,7 @@ export function startCall(
     progress(data) {
       if (!settled) host.emit('tool.progress', { callId: call.id, tool: call.tool, data: toJson(data) });
     },
-    check: (target) => decide(host, { ...assessed, targets: [toTarget(target)] }),
+    check: (targets) => decide(host, { ...assessed, targets: [targets].flat().map(toTarget) }),
     wait(key, request) {
       if (!key) throw new HarnessError('invalid_input', 'wait needs a key that names the request within this call.');
       const answer = state?.requests.find((asked) => asked.key === key)?.answer;
@@ -111,6 +111,7 @@ async function enter({ ready: { name, tool }, value, effect }: Assessed, context
     returned = await (tool.execute ?? askHost)(value, context);
     if (isAsyncIterable(returned)) for await (const update of returned) context.progress((returned = update));
   } catch (error) {
+    if (error instanceof OutcomeUnknown && effect !== 'read') return outcomeUnknown(messageOf(error));
     return failed('error', `${name} failed: ${messageOf(error)}`);
   }
   try {

@@ -4,7 +4,7 @@ import { isRecord, toJson, type JsonObject } from '../common/json.js';
 import { closest } from '../common/text.js';
 import type { PermissionQuery, Target } from '../permissions/policy.js';
 import type { Review } from '../session/entries.js';
-import { StateChanges } from '../session/scope.js';
+import { StateChanges } from '../session/state-changes.js';
 import { APPROVAL_KEY, callKey, grantKey, SUBMIT_RESULT, type CallState } from '../session/state.js';
 import type { Decision, Effect } from '../session/types.js';
 import { failed, outcomeUnknown, type Call, type CallHost, type CallResult } from './call-host.js';
@@ -25,12 +25,14 @@ export interface Assessed {
 export type Reviewed =
   { assessed: Assessed; review: Review; result?: undefined } | { result: CallResult; review?: Review };
 
+const MAX_APPROVALS = 3;
+
 /** Ends a call during its review. */
 class Refusal extends Error {}
 
 /**
  * The first half of the pipeline: look up, validate, normalise, hooks, permission.
- * `earlier` is a review of the same call. With one, hooks don't run again, and everything else is checked afresh.
+ * `earlier` is a review of the same call. With one, hooks only judge again if the call has changed since.
  */
 export async function reviewCall(
   host: CallHost,
@@ -48,10 +50,9 @@ export async function reviewCall(
     return { result: failed('error', `Not run: ${call.malformed} Call ${call.tool} again with one JSON object.`) };
   try {
     const first = await assess(host, ready, earlier?.input ?? call.input);
-    const guarded =
-      earlier || (!host.hooks.beforeTool.length && !ready.tool.needsApproval)
-        ? undefined
-        : await guard(host, call, first);
+    const unchanged = earlier && isUnchanged(earlier, call, first);
+    const unguarded = unchanged || (!host.hooks.beforeTool.length && !ready.tool.needsApproval);
+    const guarded = unguarded ? undefined : await guard(host, call, first, !earlier);
     const assessed = guarded?.assessed ?? first;
     const decision =
       guarded?.decision?.verdict === 'deny' ? guarded.decision : await permit(host, assessed, state, guarded?.decision);
@@ -80,7 +81,7 @@ async function assess(host: CallHost, ready: ReadyTool, given: JsonObject): Prom
     );
   };
   let value = await parse(given);
-  const prepared = tool.prepare && (await tool.prepare(value, preparationScope(host, ready)));
+  const prepared = tool.prepare && (await tool.prepare(toJson<never>(given), preparationScope(host, ready)));
   const input = prepared?.input ? toJson<JsonObject>(prepared.input) : given;
   if (input !== given) value = await parse(input);
   const declared = prepared?.effect ?? (typeof tool.effect === 'function' ? tool.effect(value) : tool.effect);
@@ -103,7 +104,7 @@ const preparationScope = (host: CallHost, { plugin }: ReadyTool) => ({
   ...host.services(plugin),
   actor: host.turn.input.actor,
   signal: host.signal,
-  state: new StateChanges(host.log, (facts) => host.commit(facts)).of(plugin),
+  state: new StateChanges(host.log, (facts) => host.commit(facts())).of(plugin),
 });
 
 /** Runs the `beforeTool` hooks. Those that came before a rewrite judge the final input as well. */
@@ -111,6 +112,7 @@ async function guard(
   host: CallHost,
   call: Call,
   assessed: Assessed,
+  mayRewrite: boolean,
 ): Promise<{ assessed: Assessed; decision?: Decision }> {
   const rule = 'beforeTool hook';
   let decision: Decision | undefined;
@@ -126,9 +128,18 @@ async function guard(
     const said: { input?: object; deny?: string; ask?: string } | undefined = await hooks[pass % hooks.length]!(
       fields,
     ).catch((error: unknown) => ({ deny: `The check failed: ${messageOf(error)}` }));
+    if (
+      (said as unknown) === false ||
+      (isRecord(said) && Object.keys(said).some((key) => !/^(input|deny|ask)$/.test(key)))
+    ) {
+      return {
+        assessed,
+        decision: { verdict: 'deny', rule, hint: 'The check must return nothing, { input }, { deny } or { ask }.' },
+      };
+    }
     if (said?.deny !== undefined) return { assessed, decision: { verdict: 'deny', rule, hint: String(said.deny) } };
     if (said?.ask !== undefined) decision = { verdict: 'ask', rule, hint: String(said.ask) };
-    if (!said?.input || pass >= hooks.length) continue;
+    if (!said?.input || !mayRewrite || pass >= hooks.length) continue;
     assessed = await assess(host, assessed.ready, toJson(said.input));
     lastRewrite = pass;
   }
@@ -173,9 +184,9 @@ async function permit(host: CallHost, assessed: Assessed, state?: CallState, hoo
   const answer = state?.requests.find(({ key }) => key === APPROVAL_KEY)?.answer;
   if (answer) {
     if (!answer.approve) return { verdict: 'deny', rule: 'answer', hint: answer.reason };
-    const { targets, effect, input } = state.review!;
-    if (isDeepStrictEqual([targets, effect, input], [valuesOf(assessed), assessed.effect, assessed.input]))
-      return { verdict: 'allow', rule: 'answer' };
+    if (isUnchanged(state.review!, state, assessed)) return { verdict: 'allow', rule: 'answer' };
+    if (state.approvals >= MAX_APPROVALS)
+      throw new Refusal(`Not run: what this call acts on changed after each of ${MAX_APPROVALS} approvals.`);
     return {
       verdict: 'ask',
       rule: 'changed targets',
@@ -194,6 +205,9 @@ async function permit(host: CallHost, assessed: Assessed, state?: CallState, hoo
   const granted = decision.verdict === 'ask' ? grants.get(grantKey(host.turn, name, valuesOf(assessed))) : undefined;
   return granted === undefined ? decision : { verdict: granted ? 'allow' : 'deny', rule: 'remembered answer' };
 }
+
+const isUnchanged = ({ targets, effect, input }: Review, call: Call, now: Assessed) =>
+  isDeepStrictEqual([targets, effect, input ?? call.input], [valuesOf(now), now.effect, now.input]);
 
 const valuesOf = ({ ready, targets }: Assessed) => (ready.hasTargets ? targets.map(({ value }) => value) : undefined);
 

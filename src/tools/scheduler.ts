@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
 import type { Fact, Review } from '../session/entries.js';
-import { HOST, StateChanges } from '../session/scope.js';
+import { HOST } from '../session/scope.js';
+import { StateChanges } from '../session/state-changes.js';
 import { APPROVAL_KEY, isWaiting, pendingOf, type CallState } from '../session/state.js';
 import type { PendingRequest } from '../session/types.js';
 import { answerFact } from './answers.js';
@@ -139,7 +140,7 @@ export class Scheduler {
       if (this.#stopped) return;
       host.unentered.delete(call.id);
     }
-    const changes = new StateChanges(host.log, (facts) => host.commit(facts));
+    const changes = new StateChanges(host.log, (facts) => host.commit(facts()));
     const began = Date.now();
     slot.running = startCall(host, call, assessed, {
       changes,

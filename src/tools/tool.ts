@@ -33,7 +33,7 @@ export interface ToolContext<Context = unknown> extends Scope<Context> {
    */
   wait(key: string, request: WaitRequest): Promise<Answer>;
   /** What the policy says of a target that the call meets on its way, such as a redirect or a search hit. */
-  check(target: string | Target): Promise<Decision>;
+  check(target: string | Target | Target[]): Promise<Decision>;
 }
 
 /** What `prepare` finds out about a call. Each field replaces what the declaration would give. */
@@ -64,7 +64,10 @@ export interface ToolDefinition<Input = JsonObject, Context = unknown> {
   internal?: boolean;
   /** It runs beside its neighbours in a reply, as reads do. */
   parallel?: boolean;
-  /** Normalises a call before hooks and the policy see it, and again just before it runs. */
+  /**
+   * Normalises a call before hooks and the policy see it, and again just before it runs. It gets valid JSON, before
+   * any default or transform of the schema.
+   */
   prepare?: (input: Input, scope: Scope<Context>) => Awaitable<Preparation>;
   /** Its own pattern matching, such as globs. Default: `*` matches anything. */
   matches?: Matcher;

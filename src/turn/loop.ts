@@ -3,7 +3,7 @@ import { storeInput } from '../session/content.js';
 import type { Ending, Fact, Input } from '../session/entries.js';
 import { textOf } from '../session/messages.js';
 import { HOST } from '../session/scope.js';
-import { pendingOf } from '../session/state.js';
+import { pendingOf, type Epoch } from '../session/state.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
 import { nextAction } from './next-action.js';
@@ -20,7 +20,7 @@ const MAX_STOP_CONTINUATIONS = 8;
  * function on a reopened log. Resolves to whether `afterTurn` hooks may have to run. Rejects only when the turn must
  * be left as it is: the lease is lost, the store has failed, or the harness is closing.
  */
-export async function runTurn(host: TurnHost, epoch: number): Promise<boolean> {
+export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
   const { log, settings } = host;
   if (host.closing.draining.aborted) throw closedError();
   if (!log.state.turn) {

@@ -4,7 +4,7 @@ import type { LimitName, Limits } from '../session/types.js';
 
 export const DEFAULT_LIMITS: Limits = { steps: 500, tokens: 30_000_000, timeMs: 3_600_000 };
 
-const MAX_CRASHES = 3;
+export const MAX_CRASHES = 3;
 const MAX_CONTINUATIONS = 3;
 const MAX_REPAIRS = 3;
 const NUDGE_AT_REPEATS = 3;
@@ -46,7 +46,7 @@ export function forcedEnding({ cancelled, crashes }: TurnState): Ending | undefi
  */
 export function nextAction(state: SessionState, turn: TurnState, blockedOn: string[], root?: TurnState): Action {
   if (!turn.taken.length) return { type: 'take', input: turn.input };
-  const steering = state.inbox.find((input) => steers(input, turn));
+  const steering = state.inbox.find((input) => steers(input, state));
   if (turn.calls.length) {
     const blocked = blockedOn.length > 0 && blockedOn.length === pendingOf(state).length;
     return { type: !blocked ? 'calls' : steering ? 'skip-calls' : 'wait' };

@@ -6,7 +6,9 @@ import type { Fact } from '../session/entries.js';
 import type { Emit } from '../session/events.js';
 import { HOOK_NAMES, type BoundHooks } from '../session/hooks.js';
 import type { SessionLog } from '../session/log.js';
-import { StateChanges, type Scope, type Services } from '../session/scope.js';
+import { type Scope, type Services } from '../session/scope.js';
+import type { Epoch } from '../session/state.js';
+import { StateChanges } from '../session/state-changes.js';
 import type { Actor } from '../session/types.js';
 import type { Agent, TurnHost } from './host.js';
 import { emptyToolbox, refreshToolbox, type Toolbox } from './toolbox.js';
@@ -22,7 +24,7 @@ export class Run {
   readonly host: TurnHost;
   readonly log: SessionLog;
   readonly emit: Emit;
-  readonly epoch: number;
+  readonly epoch: Epoch;
   readonly signal: AbortSignal;
   agent: Agent | undefined;
   hooks = {} as BoundHooks;
@@ -35,11 +37,11 @@ export class Run {
   readonly #halted = Promise.withResolvers<never>();
   readonly #hookChanges: StateChanges;
 
-  constructor(host: TurnHost, epoch: number, actor: Actor | undefined) {
+  constructor(host: TurnHost, epoch: Epoch, actor: Actor | undefined) {
     ({ log: this.log, emit: this.emit } = this.host = host);
     this.epoch = epoch;
     this.#actor = actor;
-    this.#hookChanges = new StateChanges(this.log, (facts) => this.commit(facts));
+    this.#hookChanges = new StateChanges(this.log, (facts) => this.commit(facts()));
     // A halt may come when nothing waits for it any more.
     this.#halted.promise.catch(() => {});
     setMaxListeners(0, (this.signal = this.#controller.signal));
@@ -63,13 +65,17 @@ export class Run {
     }
   }
 
+  /** Whether work is under way that a draining harness waits for. */
+  protected get finishing(): boolean {
+    return !!this.log.state.turn?.calls.some((call) => call.started && !call.result);
+  }
+
   protected checkHalt(): void {
-    const { lease, turn } = this.log.state;
+    const { lease } = this.log.state;
     const { draining, closed } = this.host.closing;
     if (lease?.epoch !== this.epoch)
       this.halt(new HarnessError('lease_lost', 'The session was deleted, or another process has taken it over.'));
-    else if (draining.aborted && (closed.aborted || !turn?.calls.some((call) => call.started && !call.result)))
-      this.halt(closedError());
+    else if (draining.aborted && (closed.aborted || !this.finishing)) this.halt(closedError());
   }
 
   halt(reason: unknown): void {
@@ -109,7 +115,8 @@ export class Run {
     this.budget = strategy.budget({
       window,
       statedWindow: this.log.state.windows.get(name),
-      maxOutput: modelSettings.maxOutputTokens,
+      maxOutput:
+        modelSettings.maxOutputTokens && Math.min(modelSettings.maxOutputTokens, this.target.maxOutput ?? Infinity),
     });
   }
 

@@ -1,7 +1,7 @@
 import { MAX_DELAY_MS } from '../common/shape.js';
 import type { PermissionPolicy } from '../permissions/policy.js';
 import type { Ending, Fact } from '../session/entries.js';
-import type { TurnState } from '../session/state.js';
+import type { TurnState, Epoch } from '../session/state.js';
 import type { CallHost } from '../tools/call-host.js';
 import { Scheduler } from '../tools/scheduler.js';
 import type { ReadyTool } from '../tools/toolset.js';
@@ -35,7 +35,7 @@ export class TurnRun extends Run implements CallHost {
   #scheduler: Scheduler | undefined;
   #deadline: NodeJS.Timeout | undefined;
 
-  constructor(host: TurnHost, epoch: number, turn: TurnState) {
+  constructor(host: TurnHost, epoch: Epoch, turn: TurnState) {
     super(host, epoch, turn.input.actor);
     this.turn = turn;
   }
