@@ -1,0 +1,110 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import type { Matcher, Scope, Target } from 'turnkeep';
+import { sensitivityOf } from './sensitive.js';
+import type { Workspace } from './workspace.js';
+
+/** A real path inside the workspace. */
+export interface Place {
+  absolute: string;
+  /** From the root, which is `.` itself. Rules and the model see this one. */
+  relative: string;
+}
+
+const MAX_PATH_LENGTH = 4096;
+
+/** Turns the paths that a model writes into real ones, and into targets for rules. */
+export class Paths {
+  readonly workspace: Workspace;
+  readonly #sensitive: string[];
+  readonly #globs = new Map<string, (path: string) => boolean>();
+  #storeFiles: Promise<Set<string>> | undefined;
+
+  /** `sensitive` holds the host's own globs, beside the built-in names. */
+  constructor(workspace: Workspace, sensitive: string[] = []) {
+    this.workspace = workspace;
+    this.#sensitive = sensitive;
+  }
+
+  /** The real place of a path, or nothing if it is outside the root. `from` is an absolute folder. */
+  async locate(path: string, from = this.workspace.root): Promise<Place | undefined> {
+    if (path.length > MAX_PATH_LENGTH || path.includes('\0')) return undefined;
+    // Not normalised first: after a link, `..` leaves the link's target.
+    return this.placeOf(await this.workspace.realPath(path.startsWith('/') ? path : `${from}/${path}`));
+  }
+
+  /** As `locate`, but throws an error for the model. */
+  async require(path: string): Promise<Place> {
+    const place = await this.locate(path);
+    if (place) return place;
+    throw new Error(
+      `${JSON.stringify(path.slice(0, 200))} is outside the workspace, or a link that leads outside it. Use a path under ${this.workspace.root}.`,
+    );
+  }
+
+  /** The place of a path that is real already. */
+  placeOf(absolute: string): Place | undefined {
+    const { root } = this.workspace;
+    if (absolute === root) return { absolute, relative: '.' };
+    const prefix = root === '/' ? root : `${root}/`;
+    return absolute.startsWith(prefix) ? { absolute, relative: absolute.slice(prefix.length) } : undefined;
+  }
+
+  /** A place as a target, with a caution if it is sensitive. `tool` names another tool whose rules are to judge it. */
+  async target(
+    { absolute, relative }: Place,
+    { storePaths }: Pick<Scope, 'storePaths'>,
+    tool?: string,
+  ): Promise<Target> {
+    this.#storeFiles ??= Promise.all(storePaths.map((path) => this.workspace.realPath(path))).then(
+      (paths) => new Set(paths),
+    );
+    const why =
+      relative
+        .split('/')
+        .map((name, index, { length }) => sensitivityOf(name, index === length - 1))
+        .find(Boolean) ??
+      ((await this.#storeFiles).has(absolute) ? "is the agent's own store" : undefined) ??
+      (this.#sensitive.some((glob) => this.matches(glob, { value: relative }, 'deny'))
+        ? 'is marked as sensitive'
+        : undefined);
+    return { value: relative, tool, caution: why && `${relative} ${why}.` };
+  }
+
+  /**
+   * Matches a rule's glob. A rule that restricts is read widely: in any case, for all under a folder, and a bare name
+   * at any depth. A rule that allows is read as written, and covers a sensitive path only if it singles it out.
+   */
+  readonly matches: Matcher = (pattern, { value, caution }, verdict) => {
+    const path = value.normalize();
+    if (verdict !== 'allow') return this.#glob(pattern, true)(path);
+    const isMatch = this.#glob(pattern, false);
+    if (!caution || !isMatch(path)) return !caution && isMatch(path);
+    const names = path.split('/');
+    const sensitive = names.findIndex((name, index) => sensitivityOf(name, index === names.length - 1));
+    return !isMatch(names.with(sensitive, 'an-ordinary-name').join('/'));
+  };
+
+  #glob(pattern: string, wide: boolean): (path: string) => boolean {
+    const key = `${wide} ${pattern}`;
+    if (!this.#globs.has(key)) {
+      const written = pattern.normalize();
+      const inside = written.startsWith('/')
+        ? (this.placeOf(posix.normalize(written))?.relative ?? written.slice(1))
+        : written;
+      const glob = inside
+        .replace(/^(\.\/)+/, '')
+        .replace(/^\.?$/, '**')
+        .replace(/\/$/, '/**');
+      const anywhere = wide && !written.includes('/') ? `**/${glob}` : glob;
+      const isMatch = picomatch(wide ? [anywhere, `${anywhere}/**`] : glob, {
+        dot: true,
+        nocase: wide,
+        flags: wide ? 'is' : 's',
+      });
+      // A name such as `[id].ts` is also itself, and picomatch never matches `.`.
+      this.#globs.set(key, (path) => path === glob || isMatch(path) || (path === '.' && glob === '**'));
+    }
+    return this.#globs.get(key)!;
+  }
+}
