@@ -25,8 +25,9 @@ export class Files {
     this.#scope = scope;
   }
 
+  /** In a fixed order, since a remembered answer is keyed on them. */
   get targets(): Target[] {
-    return [...this.#targets.values()];
+    return [...this.#targets.keys()].sort().map((key) => this.#targets.get(key)!);
   }
 
   /** Records that files are read which can't be listed. It asks if any rule denies a read. */
@@ -90,7 +91,7 @@ export class Files {
     const listed = honoursIgnores && place.relative === '.' && (await this.#stat(`${place.absolute}/.git`));
     const files = await (listed ? this.#unignored(place.absolute) : this.#walk(place.absolute)).catch(() => undefined);
     if (!files) return this.unknown(posix.join(place.relative, '**'));
-    for (const file of files.sort()) {
+    for (const file of files) {
       const target = await this.#paths.target(this.#paths.placeOf(file)!, this.#scope, 'read_file');
       this.#targets.set(`read_file ${target.value}`, target);
     }

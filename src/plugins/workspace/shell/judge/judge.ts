@@ -190,7 +190,7 @@ class Judgement {
     const printsText = READERS.get(program)?.text && (program !== 'printf' || (!args[0]?.unknown && texts[0] !== '-v'));
     const opaque =
       !!(name.unknown || name.globbed || inner?.opaque || (unknown.length && !printsText)) ||
-      (NAMES_VARIABLES.test(program) && texts.some((text) => /\w\[.*[$`]/s.test(text))) ||
+      (NAMES_VARIABLES.test(program) && texts.some((text) => /^[^[]*\w\[/.test(text) && /[$`]/.test(text))) ||
       (program === 'git' &&
         texts.some(
           (text, index) =>

@@ -55,7 +55,7 @@ export const READERS = new Map<string, Reader>([
 ]);
 
 const SUMMARY = 'stat|shortstat|numstat|name-only|name-status';
-const HISTORY = `-\\d+|-n\\d*|--|--(${SUMMARY}|oneline|graph|all|decorate|reverse|no-merges|no-color|cached|staged)|--(format|pretty|author|since|until|grep|max-count|date)=(?!.*%G).*`;
+const HISTORY = `-\\d+|-n\\d*|--|--(${SUMMARY}|oneline|graph|all|decorate|reverse|no-merges|no-color|cached|staged)|--(format|pretty|author|since|until|grep|max-count|date)=(?!.*%[-+ ]?G).*`;
 
 /** Git's subcommands that show names and messages. `needs` is an option without which it shows files' content. */
 export const GIT_READERS = new Map<string, Reader & { needs?: RegExp }>([

@@ -3,6 +3,7 @@ import {
   GIT_READERS,
   GIT_SHOWS_CONTENT,
   gitSubcommand,
+  hasOption,
   isOption,
   onlyReads,
   READERS,
@@ -36,8 +37,21 @@ async function gitOnlyReads(args: string[], atRoot: boolean, files: Files): Prom
   return atRoot && globals.every((word) => word === '--no-pager') && files.hasPlainRepository();
 }
 
-function searchesHere({ valued }: Reader, args: string[]): boolean {
-  return !!valued && args.filter((word, index) => !isOption(word) && !valued.test(args[index - 1] ?? '')).length < 2;
+function searchesHere({ valued }: Reader, args: Argument[]): boolean {
+  if (!valued) return false;
+  const operands = args.filter(({ text }, index) => !isOption(text) && !valued.test(args[index - 1]?.text ?? ''));
+  // A glob may match nothing after all, and then be the only operand.
+  return operands.length < 2 || !!operands[0]!.globbed;
+}
+
+/** The index of sed's script or of a search's pattern, which often look like absolute paths. -1 unless it is sure. */
+function expressionIn(program: string, words: string[]): number {
+  const first = words.findIndex((word) => !isOption(word));
+  const valued = READERS.get(program)?.valued;
+  if (!valued) return program === 'sed' ? first : -1;
+  return hasOption(words, 'e', 'regexp', 'files') || words.includes('--') || valued.test(words[first - 1] ?? '')
+    ? -1
+    : first;
 }
 
 /** Records the files that a command may reach from these folders, and tells whether it only reads, and only inside. */
@@ -61,23 +75,25 @@ export async function recordReads(
     ? [...folders, ...folders.map((folder) => (movedTo.startsWith('/') ? movedTo : `${folder}/${movedTo}`))]
     : folders;
 
-  // Sed's script comes first, and often looks like an absolute path.
-  const script = reads && program === 'sed' ? words.findIndex((word) => !isOption(word)) : -1;
+  const expression = reads ? expressionIn(program, words) : -1;
+  const isGuess = !!args[expression]?.globbed;
+  const script = isGuess ? -1 : expression;
   const named = args.filter(
     ({ unknown, globbed }, index) => !unknown && index !== script && (globbed || !(reads && reader?.text)),
   );
   const paths = named.flatMap(({ text }) => pathsIn(text));
   if (words.includes('--')) paths.push(...words.slice(words.indexOf('--') + 1).filter(isOption));
-  if (deep && searchesHere(reader!, words)) paths.push('.');
+  if (deep && searchesHere(reader!, args)) paths.push('.');
 
   let inside = true;
   for (const folder of starts) {
     if (!`${folder}/`.startsWith(root === '/' ? root : `${root}/`)) inside = false;
-    for (const path of new Set(paths)) {
-      const place = await files.name(path, folder, reads || /\s/.test(path));
+    const places = await Promise.all(paths.map((path) => files.name(path, folder, reads || /\s/.test(path))));
+    for (const [index, path] of paths.entries()) {
+      const place = places[index];
       if (deep && !place) files.unknown(path);
       if (!place || (deep && !(await files.descend(place, honoursIgnores)))) inside = false;
     }
   }
-  return reads && inside;
+  return reads && inside && !isGuess;
 }

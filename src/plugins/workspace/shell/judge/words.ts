@@ -10,13 +10,14 @@ export interface Argument {
 }
 
 const MAX_BRACE_WORDS = 64;
+const MAX_SEGMENT_LENGTH = 512;
 const BRACES = /^((?:\\.|[^\\{])*)\{((?:\\.|[^\\{}])*)\}(.*)$/s;
 /** `$(cat <<'EOF' ... EOF)`, the usual way to write a long constant. */
 const CONSTANT = /^\$\(cat <<\s*'(\w+)'\n(.*?)\n+\1\n\s*\)$/s;
 
 const escape = (text: string) => text.replace(/[\\*?[\]{},~]/g, '\\$&');
 export const unescape = (pattern: string): string => pattern.replace(/\\(.)/gs, '$1');
-export const hasGlob = (pattern: string): boolean => /[*?]|\[.*\]/s.test(pattern.replace(/\\./gs, '_'));
+export const hasGlob = (pattern: string): boolean => /[*?]|^[^[]*\[.*\]/s.test(pattern.replace(/\\./gs, '_'));
 export const quote = (text: string): string =>
   /^[\p{L}\p{N}_@%+=:,./^-]+$/u.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
@@ -67,6 +68,7 @@ export function expandBraces(pattern: string): string[] | undefined {
 
 /** Tests names against one segment of a glob. It may match more than bash does, never less. */
 export function segmentMatcher(segment: string): ((name: string) => boolean) | undefined {
+  if (segment.length > MAX_SEGMENT_LENGTH) return undefined;
   const tokens = segment.match(/\\.|\[[!^]?[\w.-]+\]|\[.*\]|\*+|./gs) ?? [];
   const isRun = (token: string) => /^\*|^\[(?![!^]?[\w.-]+\]$)./s.test(token);
   const isOne = (token: string) => token === '?' || /^\[./s.test(token);
