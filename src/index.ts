@@ -5,7 +5,7 @@
 
 export { createHarness, type Harness, type SessionSummary } from './harness/harness.js';
 export type { HarnessOptions, PerSession } from './harness/options.js';
-export { definePlugin, type Plugin, type Role } from './harness/plugin.js';
+export { definePlugin, type Plugin, type Role, type SetupScope } from './harness/plugin.js';
 export type { ApprovalHandler } from './turn/host.js';
 
 export { OutcomeUnknown } from './tools/call-host.js';
@@ -45,7 +45,7 @@ export type {
 } from './session/entries.js';
 export type { EventFields, EventType, HarnessEvent, Subscribe } from './session/events.js';
 export type { HistoryItem } from './session/history.js';
-export type { CallFields, Hook, Hooks, RewindReport, StateChange } from './session/hooks.js';
+export type { CallFields, Hook, Hooks, StateChange } from './session/hooks.js';
 export { memoryStore } from './session/memory-store.js';
 export { outputText } from './session/messages.js';
 export type {
@@ -75,6 +75,7 @@ export type {
   PermissionMode,
   PermissionRules,
   Receipt,
+  RewindReport,
   Rule,
   SessionInfo,
   SessionView,

@@ -8,9 +8,9 @@ import type { ChildAgent, PermissionRules, SessionInfo } from '../session/types.
 import { checkTools, isRegistry, type ToolRegistry } from '../tools/registry.js';
 import type { Tools } from '../tools/tool.js';
 import { traitsOf } from '../tools/toolset.js';
-import type { Agent } from '../turn/host.js';
+import type { Agent, WindowOf } from '../turn/host.js';
 import { optionsShape, type HarnessOptions } from './options.js';
-import type { Plugin, Role } from './plugin.js';
+import type { Plugin, Role, SetupScope } from './plugin.js';
 
 /** The roles that need no plugin. */
 export const BUILT_IN_ROLES: Readonly<Record<'general' | 'explore', Role>> = {
@@ -45,15 +45,18 @@ export class AgentResolver {
   }
 
   /** `lineage` narrows the agent, for a child session. */
-  async resolve(scopeOf: (plugin: string) => Scope, lineage: ChildAgent[] = []): Promise<Agent> {
+  async resolve(scopeOf: (plugin: string) => Scope, windowOf: WindowOf, lineage: ChildAgent[] = []): Promise<Agent> {
     const { session } = scopeOf(HOST);
     const { fallbackModels = [], hooks } = this.#options;
     const plugins = await this.plugins(session);
     const tools = await this.#option('tools', session);
-    const parts = await Promise.all(plugins.map((plugin) => resolvePlugin(plugin, scopeOf(plugin.name))));
     const generations = lineage.map((child) => [roleOf(child, plugins), child].filter((layer) => layer !== undefined));
     const layers: Omit<Role, 'description'>[] = generations.flat();
     const model = layers.findLast((layer) => layer.model)?.model ?? (await this.#option('model', session));
+    const window = plugins.length ? await windowOf(model) : 0;
+    const parts = await Promise.all(
+      plugins.map((plugin) => resolvePlugin(plugin, { ...scopeOf(plugin.name), window })),
+    );
     const own = (generations.at(-1) ?? []).map((layer) => layer.instructions);
     const sections = [await this.#option('instructions', session), ...parts.map(({ prompt }) => prompt), ...own];
     return {
@@ -112,7 +115,7 @@ const policyOf = (permissions: PermissionRules | PermissionPolicy = {}) =>
 const registryOf = (tools: Tools | ToolRegistry = {}): Pick<ToolRegistry, 'list'> =>
   isRegistry(tools) ? tools : { list: () => tools };
 
-async function resolvePlugin({ name, tools, prompt }: Plugin, scope: Scope) {
+async function resolvePlugin({ name, tools, prompt }: Plugin, scope: SetupScope) {
   return {
     plugin: name,
     registry: registryOf(typeof tools === 'function' ? await tools(scope) : tools),

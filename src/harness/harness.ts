@@ -1,6 +1,7 @@
 import { HarnessError } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
 import { checkOptions, nameShape, shapes } from '../common/shape.js';
+import { tenantValuesOf, type TenantValues } from '../session/blobs.js';
 import type { Subscribe } from '../session/events.js';
 import { storeFailed } from '../session/log.js';
 import type { Session } from '../session/session.js';
@@ -30,6 +31,8 @@ export interface Harness<Context = unknown> {
   listSessions(options?: { limit?: number; cursor?: string }): Promise<{ sessions: SessionSummary[]; cursor?: string }>;
   /** Retention: deletes this tenant's idle sessions that haven't changed for that long. Resolves to their number. */
   deleteSessions(options: { idleForMs: number; allTenants?: boolean }): Promise<number>;
+  /** This tenant's values of a plugin, as the plugin sees them in `scope.values`. */
+  values(plugin: string): TenantValues;
   /** Events of all its sessions that run in this process. */
   on: Subscribe;
   /** Takes up the unfinished turns that no live process owns. On the root harness, in all tenants. */
@@ -96,6 +99,7 @@ function harnessOf<Context>(runtime: Runtime, only: string | undefined): Harness
         throw new HarnessError('invalid_options', `This harness is confined to the tenant "${only}".`);
       return harnessOf(runtime, name);
     },
+    values: (plugin) => tenantValuesOf(runtime.store, { harness, tenant, id: '' }, plugin),
     async listSessions(options = {}) {
       checkOptions(options, listShape, 'listSessions');
       const { records, cursor } = await list({

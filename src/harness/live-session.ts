@@ -5,12 +5,12 @@ import type { Entry, Fact } from '../session/entries.js';
 import { announce, type Emit } from '../session/events.js';
 import { SessionLog, wakes, type Decide } from '../session/log.js';
 import type { Scope, Services } from '../session/scope.js';
-import { hasWork, type SessionState, type TurnState, type Epoch } from '../session/state.js';
+import { hasWork, type SessionState, type Epoch } from '../session/state.js';
 import type { SessionKey, SessionStore } from '../session/store.js';
 import type { Usage } from '../session/types.js';
 import { expiries } from '../tools/answers.js';
 import { runAfterTurn } from '../turn/after-turn.js';
-import type { Agent, Settings, TurnHost } from '../turn/host.js';
+import type { Agent, Settings, TurnHost, WindowOf } from '../turn/host.js';
 import { runTurn } from '../turn/loop.js';
 import { Run } from '../turn/run.js';
 import type { AgentResolver } from './agent.js';
@@ -156,8 +156,8 @@ export class LiveSession implements TurnHost {
     return this.#services.get(plugin)!;
   }
 
-  resolveAgent(scopeOf: (plugin: string) => Scope): Promise<Agent> {
-    return this.#runtime.agents.resolve(scopeOf, this.log.state.lineage?.agents);
+  resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent> {
+    return this.#runtime.agents.resolve(scopeOf, windowOf, this.log.state.lineage?.agents);
   }
 
   outputSchema(turnId: string): CompiledSchema | undefined {
@@ -168,8 +168,8 @@ export class LiveSession implements TurnHost {
     return this.#slot.idle(waiting);
   }
 
-  rootTurn(): TurnState | undefined {
-    return this.#root?.state.turn;
+  root(): SessionState | undefined {
+    return this.#root?.state;
   }
 
   chargeRoot(usage: Usage, steps: number): Promise<void> | undefined {
@@ -212,6 +212,7 @@ export class LiveSession implements TurnHost {
       await previous;
       if (!state.lineage) return this.#own(epoch);
       return this.#runtime.use({ ...key, id: state.lineage.rootId }, async (root) => {
+        if (!root.owned) await root.log.refresh();
         this.#root = root.log;
         await this.#own(epoch).finally(() => (this.#root = undefined));
       });

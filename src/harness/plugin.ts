@@ -15,6 +15,9 @@ export interface Role extends Omit<ChildAgent, 'role'> {
   model?: LanguageModel;
 }
 
+/** What a plugin gets when a turn starts or resumes. `window` is the model's, for keeping its parts in proportion. */
+export type SetupScope<Context = unknown> = Scope<Context> & { window: number };
+
 /** A feature that a host adds as a whole. Built-in plugins use nothing but this interface. */
 export interface Plugin<Context = unknown> {
   /** Unique in a session. It also names the plugin's stored state, so keep it stable. */
@@ -23,10 +26,10 @@ export interface Plugin<Context = unknown> {
   tools?:
     | Tools<Context>
     | ToolRegistry<Context>
-    | ((scope: Scope<Context>) => Awaitable<Tools<Context> | ToolRegistry<Context>>);
+    | ((scope: SetupScope<Context>) => Awaitable<Tools<Context> | ToolRegistry<Context>>);
   hooks?: Hooks<Context>;
   /** A section of the instructions. A change empties the provider's cache, so send what varies as a note. */
-  prompt?: string | ((scope: Scope<Context>) => Awaitable<string | undefined>);
+  prompt?: string | ((scope: SetupScope<Context>) => Awaitable<string | undefined>);
   /** Run by `session.command('<name>.<command>', input)`. Input comes from the host unchecked. */
   commands?: Record<string, (input: never, scope: Scope<Context>) => unknown>;
   /** Its part of `session.view()`. */

@@ -1,9 +1,10 @@
 import { HarnessError } from '../common/harness-error.js';
 import { blobsOf } from '../session/blobs.js';
 import type { Entry } from '../session/entries.js';
-import type { RewindReport, StateChange } from '../session/hooks.js';
+import type { StateChange } from '../session/hooks.js';
 import { SessionLog } from '../session/log.js';
 import { standing } from '../session/replay.js';
+import type { RewindReport } from '../session/types.js';
 import type { Run } from '../turn/run.js';
 
 /** Takes a session back to just before a turn. Plugins undo their effects first, so a crash midway can be retried. */

@@ -3,6 +3,7 @@ import { HarnessError } from '../common/harness-error.js';
 import { isRecord, toJson } from '../common/json.js';
 import { compileSchema, type Schema } from '../common/schema.js';
 import { checkOptions, nameShape, shapes } from '../common/shape.js';
+import { rulesShape } from '../permissions/rule-policy.js';
 import { blobsOf, type Blobs } from '../session/blobs.js';
 import { storeInput } from '../session/content.js';
 import type { Input } from '../session/entries.js';
@@ -16,7 +17,7 @@ import { actorShape, answerShape } from '../tools/answers.js';
 import { schemaShape } from '../tools/tool.js';
 import { fitContext } from '../turn/fit-context.js';
 import { closedError } from '../turn/run.js';
-import { accept, appendHistory, requestCancel, respond, type Origin } from './commands.js';
+import { accept, appendHistory, creation, requestCancel, respond, type Origin } from './commands.js';
 import { forkSession } from './fork.js';
 import type { LiveSession, SessionRuntime } from './live-session.js';
 import { checkPrices, limitsShape } from './options.js';
@@ -146,6 +147,20 @@ export function sessionHandle(
     async rewind(options) {
       checkOptions(options, shapes.object({ beforeTurn: nameShape }, 'beforeTurn'), 'rewind');
       return use((live) => live.betweenTurns((run) => rewind(run, options.beforeTurn)));
+    },
+    async setMode(mode, options = {}) {
+      checkOptions(
+        { ...options, mode },
+        shapes.object({ mode: rulesShape.properties!.mode!, actor: actorShape }, 'mode'),
+        'setMode',
+      );
+      await use(({ log }) =>
+        log.transact((state) => {
+          if (state.lineage ?? origin.lineage)
+            throw new HarnessError('invalid_options', 'A child session has the mode of its root.');
+          return [...creation(state, origin), { type: 'mode.set', mode, ...toJson<object>(options) }];
+        }),
+      );
     },
     compact: () => use((live) => live.betweenTurns((run) => fitContext(run, 'manual'))),
     delete: () =>

@@ -26,6 +26,8 @@ export function viewOf(id: string, state: SessionState, plugins: Plugin[]): Sess
       .filter(({ cancelled }) => !cancelled)
       .map(({ id, content, actor }) => ({ id, text: textOf(content), actor })),
     usage,
+    mode: state.mode,
+    tokens: layersOf(state),
     plugins: parts,
   });
 }
@@ -37,4 +39,18 @@ function phaseOf({ turn, compacting }: SessionState): SessionView['phase'] {
   return turn.calls.some(isWaiting) && !turn.calls.some(({ started, result }) => started && !result)
     ? 'waiting'
     : 'tools';
+}
+
+function layersOf({ agent, history, turn, measured }: SessionState): SessionView['tokens'] {
+  const layers = {
+    system: agent?.system ?? 0,
+    tools: agent?.tools ?? 0,
+    task: 0,
+    working: 0,
+    archive: 0,
+    window: measured?.window,
+  };
+  for (const { kind, turnId, tokens } of history.items)
+    layers[kind === 'summary' ? 'archive' : turn && turnId === turn.id ? 'task' : 'working'] += tokens;
+  return layers;
 }

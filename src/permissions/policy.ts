@@ -37,7 +37,7 @@ export interface PermissionQuery<Context = unknown> {
   internal: boolean;
   actor?: Actor;
   session: SessionInfo<Context>;
-  /** The mode that the session has switched to, if any. */
+  /** The mode that the session has switched to, else the policy's own. */
   mode?: PermissionMode;
   tools: ReadonlyMap<string, ToolTraits>;
 }
@@ -45,6 +45,8 @@ export interface PermissionQuery<Context = unknown> {
 /** Decides whether a call runs, asks or is denied. A policy that throws denies. */
 export interface PermissionPolicy<Context = unknown> {
   decide(query: PermissionQuery<Context>): Awaitable<Decision>;
+  /** The mode that it starts in, if it has modes. */
+  readonly mode?: PermissionMode;
   /** Called when the set of tools changes. Throws if the policy can't hold for them, and returns any warnings. */
   check?(tools: ReadonlyMap<string, ToolTraits>): string[];
 }
@@ -53,6 +55,7 @@ const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
 
 /** A policy under which a call gets the stricter verdict of the two. */
 export const narrow = (outer: PermissionPolicy, inner: PermissionPolicy): PermissionPolicy => ({
+  mode: outer.mode,
   async decide(query) {
     const [first, second] = [await outer.decide(query), await inner.decide({ ...query, mode: undefined })];
     return STRICTNESS[second.verdict] > STRICTNESS[first.verdict] ? second : first;

@@ -38,13 +38,13 @@ export function createPermissionPolicy(rules: PermissionRules = {}): PermissionP
     return matches ? matches(rule.pattern, target, verdict) : matchesWildcard(rule.pattern, target.value);
   }
 
-  /** The first rule that names the whole tool, or covers any target. */
+  /** The first rule that covers any target, else the first that names the whole tool. */
   function restriction(verdict: 'deny' | 'ask', query: PermissionQuery): Decision | undefined {
-    const rule = parsed[verdict].find(
-      (rule) =>
-        (rule.pattern === undefined && matchesWildcard(rule.tool, query.tool)) ||
-        query.targets.some((target) => covers(rule, verdict, target, query)),
-    );
+    const namesTool = (rule: ParsedRule) => rule.pattern === undefined && matchesWildcard(rule.tool, query.tool);
+    const rule =
+      parsed[verdict].find(
+        (rule) => !namesTool(rule) && query.targets.some((target) => covers(rule, verdict, target, query)),
+      ) ?? parsed[verdict].find(namesTool);
     return rule && { verdict, rule: rule.text, hint: rule.hint };
   }
 
@@ -75,6 +75,7 @@ export function createPermissionPolicy(rules: PermissionRules = {}): PermissionP
   }
 
   return {
+    mode: rules.mode ?? 'ask',
     decide(query) {
       const mode = query.mode ?? rules.mode ?? 'ask';
       const denied = restriction('deny', query);

@@ -11,6 +11,7 @@ import type {
   LimitName,
   Limits,
   PendingRequest,
+  PermissionMode,
   Usage,
 } from './types.js';
 
@@ -90,7 +91,13 @@ export type Fact =
   | { type: 'turn.started'; turnId: string; limits: Limits }
   | { type: 'turn.paused' }
   | { type: 'turn.ended'; outcome: Outcome }
-  | { type: 'agent.changed'; digest: string; instructions: string; tools: Json[] }
+  | {
+      type: 'agent.changed';
+      digest: string;
+      instructions: string;
+      tools: Json[];
+      tokens: { system: number; tools: number };
+    }
   | { type: 'note.added'; text: string; reason?: NoteReason }
   | {
       type: 'step.replied';
@@ -101,6 +108,7 @@ export type Fact =
       usage: Usage;
       /** The local estimate of the request's tokens. */
       estimate: number;
+      window: number;
       ms: number;
       /** What was wrong with each call whose arguments couldn't be read, by call id. */
       malformed?: Record<string, string>;
@@ -125,6 +133,7 @@ export type Fact =
   | { type: 'state.set'; plugin: string; key: string; value?: Json }
   /** The conversation and plugin state are again as they were after entry `to`. */
   | { type: 'session.rewound'; to: number }
+  | { type: 'mode.set'; mode: PermissionMode; actor?: Actor }
   | { type: 'compaction.started' }
   | { type: 'context.edited'; edit: ContextEdit }
   /** Holds the place of an entry that a fork didn't take over. */
@@ -179,5 +188,7 @@ export function keyOf(fact: Fact): string | undefined {
 /** Receipts and the start of a side effect must survive a power cut. Anything else can be done again. */
 export function needsSync(fact: Fact): boolean {
   if (fact.type === 'call.started') return !fact.review.internal;
-  return /^(input\.accepted|history\.appended|cancel\.requested|request\.answered|session\.\w+)$/.test(fact.type);
+  return /^(input\.accepted|history\.appended|cancel\.requested|request\.answered|mode\.set|session\.\w+)$/.test(
+    fact.type,
+  );
 }

@@ -56,7 +56,9 @@ function foldSession(state: SessionState, entry: Entry): void {
     case 'turn.started':
       return startTurn(state, entry);
     case 'agent.changed':
-      return void (state.agent = entry.digest);
+      return void (state.agent = { digest: entry.digest, ...entry.tokens });
+    case 'mode.set':
+      return void (state.mode = entry.mode);
     case 'usage.added':
       return spend(state, turn?.id === entry.turnId ? turn : undefined, entry.usage, entry.steps);
     case 'child.created':
@@ -204,7 +206,7 @@ function spend(state: SessionState, turn: TurnState | undefined, usage: Usage, s
 function takeReply(state: SessionState, turn: TurnState, reply: EntryOf<'step.replied'>): void {
   const { content, model, usage, malformed } = reply;
   if (content.length) addMessage(state.history, 'reply', { role: 'assistant', content }).model = model;
-  state.measured = { model, tokens: usage.inputTokens, estimate: reply.estimate, at: reply.at };
+  state.measured = { model, tokens: usage.inputTokens, estimate: reply.estimate, window: reply.window, at: reply.at };
   spend(state, turn, usage, 1);
   turn.text = (turn.continuing ? turn.text : '') + textOf(content);
   turn.continuing = false;

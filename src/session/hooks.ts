@@ -4,7 +4,7 @@ import type { Blobs } from './blobs.js';
 import type { Outcome } from './entries.js';
 import type { ToolOutput } from './messages.js';
 import type { Scope } from './scope.js';
-import type { Answer, CallStatus, Effect, PendingRequest } from './types.js';
+import type { Answer, CallStatus, Effect, PendingRequest, PermissionMode, RewindReport } from './types.js';
 
 /** A function of a scope and some fields. It may return nothing. */
 export type Hook<Context, Fields, Result = never> = (
@@ -27,13 +27,6 @@ export interface StateChange {
   blobs: Blobs;
 }
 
-/** What a rewind did to files. */
-export interface RewindReport {
-  restored: string[];
-  /** Left as they are, such as files that someone else has changed since. */
-  skipped: { path: string; reason: string }[];
-}
-
 /**
  * Points where a host or a plugin joins a turn. Plugins' hooks run in order, and the host's run last.
  * A `note` is text for the model, added to the end of the conversation.
@@ -44,7 +37,11 @@ export interface Hooks<Context = unknown> {
   /** Before the model is given some input. `deny`, or a throw, fails the turn. */
   onInput?: Hook<Context, { text: string; commandId: string }, { input?: UserContent; note?: string; deny?: string }>;
   /** Before each request. `step` counts from 0 in a turn. `summaries` counts the session's summaries so far. */
-  beforeStep?: Hook<Context, { turnId: string; step: number; summaries: number }, { note: string }>;
+  beforeStep?: Hook<
+    Context,
+    { turnId: string; step: number; summaries: number; window: number; mode?: PermissionMode },
+    { note: string }
+  >;
   /** Before the policy sees a call. A throw denies it. */
   beforeTool?: Hook<Context, CallFields, { input: object } | { deny: string } | { ask: string }>;
   /** When a turn is about to wait for a person. An answer settles the request. */

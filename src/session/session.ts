@@ -3,8 +3,17 @@ import type { Json } from '../common/json.js';
 import type { Schema } from '../common/schema.js';
 import type { Entry } from './entries.js';
 import type { Subscribe } from './events.js';
-import type { RewindReport } from './hooks.js';
-import type { Actor, Answer, Limits, Receipt, SessionView, TurnResult, WhenBusy } from './types.js';
+import type {
+  Actor,
+  Answer,
+  Limits,
+  PermissionMode,
+  Receipt,
+  RewindReport,
+  SessionView,
+  TurnResult,
+  WhenBusy,
+} from './types.js';
 
 export interface SubmitOptions<Output = unknown> {
   /** Makes the command safe to send again: the same id gives the same receipt, from any process. */
@@ -51,6 +60,8 @@ export interface Session {
    * What commands and other tools did stays done. The session must be idle.
    */
   rewind(options: { beforeTurn: string }): Promise<RewindReport>;
+  /** Switches the permission mode of this session and its children, from the next call on. Rules still hold. */
+  setMode(mode: PermissionMode, options?: { actor?: Actor }): Promise<void>;
   /** Summarises the conversation now, whatever its size. The session must be idle. */
   compact(): Promise<void>;
   /** Removes the session with its blobs and its child sessions, and stops its turn. */

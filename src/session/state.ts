@@ -2,7 +2,15 @@ import { canonical, digest, type Json, type JsonObject } from '../common/json.js
 import type { FactOf, Input, Lineage, NoteReason, Outcome, Review } from './entries.js';
 import { emptyHistory, type History } from './history.js';
 import type { StoredMessage, ToolOutput } from './messages.js';
-import { noUsage, type Answer, type CallStatus, type Limits, type PendingRequest, type Usage } from './types.js';
+import {
+  noUsage,
+  type Answer,
+  type CallStatus,
+  type Limits,
+  type PendingRequest,
+  type PermissionMode,
+  type Usage,
+} from './types.js';
 
 /** The key of the request that the policy makes. A tool's own requests have other keys. */
 export const APPROVAL_KEY = '';
@@ -72,6 +80,8 @@ export interface SessionState {
   revision: number;
   context?: Json;
   lineage?: Lineage;
+  /** The permission mode that the session has switched to. */
+  mode?: PermissionMode;
   lease?: { owner: string; epoch: Epoch };
   inbox: (Input & { cancelled?: boolean })[];
   turn?: TurnState;
@@ -87,10 +97,10 @@ export interface SessionState {
   /** Messages that wait for the running turn to end. */
   deferred: StoredMessage[];
   usage: Usage;
-  /** The digest of the instructions and tools that were last logged. */
-  agent?: string;
+  /** The instructions and tools that were last logged: their digest, and their tokens. */
+  agent?: { digest: string; system: number; tools: number };
   /** The last request: what the provider counted, what had been estimated, and when it ended. */
-  measured?: { model: string; tokens: number; estimate: number; at: number };
+  measured?: { model: string; tokens: number; estimate: number; window: number; at: number };
   /** Context windows that providers have stated in errors, by model. */
   windows: Map<string, number>;
   /** Answers to remember, by {@link grantKey}. */

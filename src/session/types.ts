@@ -136,6 +136,10 @@ export interface SessionView {
   queue: { id: string; text: string; actor?: Actor }[];
   /** Over the whole session. */
   usage: Usage;
+  /** The permission mode that the session has switched to, if any. */
+  mode?: PermissionMode;
+  /** Where the next request's tokens go, as estimates. `task` is the running turn's input, and `archive` the summary. */
+  tokens: { system: number; tools: number; task: number; working: number; archive: number; window?: number };
   /** Each plugin's part, by its name. */
   plugins: Record<string, Json>;
 }
@@ -147,4 +151,11 @@ export function addUsage(total: Usage, usage: Usage): void {
   total.outputTokens += usage.outputTokens;
   total.cachedTokens += usage.cachedTokens;
   if (usage.costUsd !== undefined) total.costUsd = (total.costUsd ?? 0) + usage.costUsd;
+}
+
+/** What a rewind did to files. */
+export interface RewindReport {
+  restored: string[];
+  /** Left as they are, such as files that someone else has changed since. */
+  skipped: { path: string; reason: string }[];
 }

@@ -7,7 +7,7 @@ import type { SessionLog } from '../session/log.js';
 import type { ToolOutput } from '../session/messages.js';
 import type { Services } from '../session/scope.js';
 import type { TurnState } from '../session/state.js';
-import type { CallStatus } from '../session/types.js';
+import type { CallStatus, PermissionMode } from '../session/types.js';
 import type { ReadyTool } from './toolset.js';
 
 /** What the pipeline needs from the turn that makes the calls. */
@@ -18,6 +18,7 @@ export interface CallHost {
   readonly signal: AbortSignal;
   readonly tools: ReadonlyMap<string, ReadyTool>;
   readonly policy: PermissionPolicy;
+  readonly mode: PermissionMode | undefined;
   readonly hooks: BoundHooks;
   readonly emit: Emit;
   /** Calls whose start is committed, but whose tool hasn't been entered. */

@@ -82,6 +82,7 @@ export function startCall(
     callId: call.id,
     toolCallId: call.id,
     turnId: turn.id,
+    mode: host.mode,
     context: log.state.context,
     // A summary forgets the ids before it, so a provider may use one again.
     idempotencyKey: `${log.state.uid}-${turn.seq}-${log.state.history.summaries}-${call.id}`,

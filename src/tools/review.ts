@@ -164,6 +164,7 @@ export async function decide(host: CallHost, { ready, input, effect, targets }: 
     internal,
     actor: host.turn.input.actor,
     session: host.services(ready.plugin).session,
+    mode: host.mode,
     tools: host.tools,
   };
   try {

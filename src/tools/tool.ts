@@ -4,7 +4,7 @@ import type { Schema } from '../common/schema.js';
 import { checkOptions, shapes, type Shape } from '../common/shape.js';
 import type { Matcher, Target } from '../permissions/policy.js';
 import type { Scope } from '../session/scope.js';
-import type { Answer, Decision, Effect } from '../session/types.js';
+import type { Answer, Decision, Effect, PermissionMode } from '../session/types.js';
 
 /** What a call asks of a person. `tool` and `input` default to the call's own. */
 export interface WaitRequest {
@@ -20,6 +20,8 @@ export interface WaitRequest {
 export interface ToolContext<Context = unknown> extends Scope<Context> {
   callId: string;
   turnId: string;
+  /** The session's permission mode, if its policy has modes. */
+  mode?: PermissionMode;
   /** The same each time that this call runs, and different for every other call. */
   idempotencyKey: string;
   /** How many tokens of output reach the model uncut. The calls of a reply share a budget, so this waits for its end. */

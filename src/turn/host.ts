@@ -10,7 +10,7 @@ import type { Emit } from '../session/events.js';
 import type { Hooks } from '../session/hooks.js';
 import type { SessionLog } from '../session/log.js';
 import type { Scope, Services } from '../session/scope.js';
-import type { TurnState } from '../session/state.js';
+import type { SessionState } from '../session/state.js';
 import type { Answer, Limits, PendingRequest, SessionInfo, Usage } from '../session/types.js';
 import type { ToolRegistry } from '../tools/registry.js';
 
@@ -43,6 +43,9 @@ export interface Agent {
   hooks: { plugin: string; hooks: Hooks }[];
 }
 
+/** The context window that a model has in this session. */
+export type WindowOf = (model: LanguageModel) => Promise<number>;
+
 /** What a turn needs from the harness. */
 export interface TurnHost {
   readonly log: SessionLog;
@@ -50,12 +53,12 @@ export interface TurnHost {
   readonly emit: Emit;
   /** Aborts when the harness starts to close, and again when it stops waiting for side effects. */
   readonly closing: { draining: AbortSignal; closed: AbortSignal };
-  /** In a child session: the root's turn, whose limits bind this one too. */
-  rootTurn(): TurnState | undefined;
+  /** In a child session: the state of the root, whose mode and limits bind this one too. */
+  root(): SessionState | undefined;
   /** In a child session: counts usage against the root. */
   chargeRoot(usage: Usage, steps: number): Promise<void> | undefined;
   services(plugin: string): Services;
-  resolveAgent(scopeOf: (plugin: string) => Scope): Promise<Agent>;
+  resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent>;
   /** The schema that this process was given for a turn's output. It may check more than the stored JSON Schema. */
   outputSchema(turnId: string): CompiledSchema | undefined;
   /** Frees the turn's concurrency slot while it waits. */

@@ -46,7 +46,7 @@ export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
 /** The loop. Resolves to how the turn ends, or to nothing once it is paused. */
 async function advance(run: TurnRun): Promise<Ending | undefined> {
   const { turn, log, host } = run;
-  const next = () => nextAction(log.state, turn, run.blockedOn, host.rootTurn());
+  const next = () => nextAction(log.state, turn, run.blockedOn, host.root()?.turn);
   for (;;) {
     run.signal.throwIfAborted();
     const action = next();

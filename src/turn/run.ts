@@ -9,7 +9,7 @@ import type { SessionLog } from '../session/log.js';
 import { type Scope, type Services } from '../session/scope.js';
 import type { Epoch } from '../session/state.js';
 import { StateChanges } from '../session/state-changes.js';
-import type { Actor } from '../session/types.js';
+import type { Actor, PermissionMode } from '../session/types.js';
 import type { Agent, TurnHost } from './host.js';
 import { emptyToolbox, refreshToolbox, type Toolbox } from './toolbox.js';
 
@@ -110,18 +110,30 @@ export class Run {
   }
 
   async chooseModel(): Promise<void> {
-    const { resolveModel, strategy, modelSettings } = this.host.settings;
-    const { name, window } = (this.target = await resolveModel(this.agent!.models[this.#modelIndex]!));
-    this.budget = strategy.budget({
+    this.target = await this.host.settings.resolveModel(this.agent!.models[this.#modelIndex]!);
+    this.budget = this.#budgetOf(this.target);
+  }
+
+  /** The mode that a command has set, else the policy's own. */
+  get mode(): PermissionMode | undefined {
+    return (this.host.root() ?? this.log.state).mode ?? this.agent?.policy.mode;
+  }
+
+  #budgetOf({ name, window, maxOutput = Infinity }: ModelTarget): ContextBudget {
+    const { strategy, modelSettings } = this.host.settings;
+    const { maxOutputTokens } = modelSettings;
+    return strategy.budget({
       window,
       statedWindow: this.log.state.windows.get(name),
-      maxOutput:
-        modelSettings.maxOutputTokens && Math.min(modelSettings.maxOutputTokens, this.target.maxOutput ?? Infinity),
+      maxOutput: maxOutputTokens && Math.min(maxOutputTokens, maxOutput),
     });
   }
 
   async #resolveAgent(): Promise<void> {
-    const agent = await this.host.resolveAgent(this.scope);
+    const agent = await this.host.resolveAgent(
+      this.scope,
+      async (model) => this.#budgetOf(await this.host.settings.resolveModel(model)).window,
+    );
     for (const name of HOOK_NAMES) {
       const bound = agent.hooks.flatMap(({ plugin, hooks }) => {
         const hook = hooks[name] as ((event: object) => unknown) | undefined;

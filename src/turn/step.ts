@@ -55,7 +55,13 @@ export async function takeStep(run: TurnRun): Promise<void> {
 }
 
 async function addNotes(run: TurnRun): Promise<boolean> {
-  const fields = { turnId: run.turn.id, step: run.turn.steps, summaries: run.log.state.history.summaries };
+  const fields = {
+    turnId: run.turn.id,
+    step: run.turn.steps,
+    summaries: run.log.state.history.summaries,
+    window: run.budget.window,
+    mode: run.mode,
+  };
   const notes: Fact[] = [];
   for (const hook of run.hooks.beforeStep) {
     const text = (await hook(fields))?.note;
@@ -83,9 +89,15 @@ async function request(run: TurnRun): Promise<Failure | undefined> {
   const { modelSettings, retry } = run.host.settings;
   const { instructions } = run.agent!;
   const { blobs } = run.services(HOST);
-  if (log.state.agent !== toolbox.digest) {
+  if (log.state.agent?.digest !== toolbox.digest) {
     await run.commit([
-      { type: 'agent.changed', digest: toolbox.digest, instructions, tools: toolbox.specs as unknown as Json[] },
+      {
+        type: 'agent.changed',
+        digest: toolbox.digest,
+        instructions,
+        tools: toolbox.specs as unknown as Json[],
+        tokens: { system: toolbox.instructionTokens, tools: toolbox.toolTokens },
+      },
     ]);
   }
   const options = buildRequest(
@@ -150,6 +162,7 @@ function replyFact(
     finish,
     usage: reply.usage(run.target, estimate),
     estimate,
+    window: run.budget.window,
     ms,
     malformed: reply.malformed,
   };

@@ -1,0 +1,8 @@
+/**
+ * Instructions that people keep in files: skills, and a project's AGENTS.md.
+ * @packageDocumentation
+ */
+
+export { readMarkdown, readText, type MarkdownFile } from './markdown.js';
+export { projectInstructions, type ProjectInstructionsOptions } from './project-instructions.js';
+export { skills, skillsShape, type SkillsOptions } from './skills.js';
