@@ -44,8 +44,8 @@ export function localWorkspace(folder: string, { sandbox, id }: LocalWorkspaceOp
       const entries = await fs.readdir(path, { withFileTypes: true });
       return entries.map((entry) => ({ name: entry.name, type: entry.isSymbolicLink() ? 'link' : typeOf(entry) }));
     },
-    files: listFiles,
-    search: searchFiles,
+    files: (path, signal) => listFiles(root, path, signal),
+    search: (query) => searchFiles(root, query),
     spawn: (command, options) => spawnLocal(root, command, options, sandbox),
   };
 }

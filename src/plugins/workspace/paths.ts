@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import type { Matcher, Scope, Target } from 'turnkeep';
+import { compileGlob } from './glob.js';
 import { sensitivityOf } from './sensitive.js';
 import type { Workspace } from './workspace.js';
 
@@ -18,7 +18,8 @@ export class Paths {
   readonly workspace: Workspace;
   readonly #sensitive: string[];
   readonly #globs = new Map<string, (path: string) => boolean>();
-  #storeFiles: Promise<Set<string>> | undefined;
+  /** By store, since several harnesses may share one plugin. */
+  readonly #storeFiles = new Map<string, Promise<string[]>>();
 
   /** `sensitive` holds the host's own globs, beside the built-in names. */
   constructor(workspace: Workspace, sensitive: string[] = []) {
@@ -56,15 +57,15 @@ export class Paths {
     { storePaths }: Pick<Scope, 'storePaths'>,
     tool?: string,
   ): Promise<Target> {
-    this.#storeFiles ??= Promise.all(storePaths.map((path) => this.workspace.realPath(path))).then(
-      (paths) => new Set(paths),
-    );
+    const store = storePaths.join('\0');
+    if (!this.#storeFiles.has(store))
+      this.#storeFiles.set(store, Promise.all(storePaths.map((path) => this.workspace.realPath(path))));
     const why =
       relative
         .split('/')
         .map((name, index, { length }) => sensitivityOf(name, index === length - 1))
         .find(Boolean) ??
-      ((await this.#storeFiles).has(absolute) ? "is the agent's own store" : undefined) ??
+      ((await this.#storeFiles.get(store)!).includes(absolute) ? "is the agent's own store" : undefined) ??
       (this.#sensitive.some((glob) => this.matches(glob, { value: relative }, 'deny'))
         ? 'is marked as sensitive'
         : undefined);
@@ -97,11 +98,10 @@ export class Paths {
         .replace(/^\.?$/, '**')
         .replace(/\/$/, '/**');
       const anywhere = wide && !written.includes('/') ? `**/${glob}` : glob;
-      const isMatch = picomatch(wide ? [anywhere, `${anywhere}/**`] : glob, {
-        dot: true,
-        nocase: wide,
-        flags: wide ? 'is' : 's',
-      });
+      const plainBraces = anywhere.replace(/(?<!\\)[{}]/g, '[$&]');
+      const forms = wide ? [...new Set([anywhere, plainBraces])].flatMap((form) => [form, `${form}/**`]) : [glob];
+      const matchers = forms.map((form) => compileGlob(form, { anyCase: wide }));
+      const isMatch = (path: string) => matchers.some((matcher) => matcher(path));
       // A name such as `[id].ts` is also itself, and picomatch never matches `.`.
       this.#globs.set(key, (path) => path === glob || isMatch(path) || (path === '.' && glob === '**'));
     }

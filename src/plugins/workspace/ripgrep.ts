@@ -1,19 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import type { SearchHit, SearchQuery } from './workspace.js';
 
 export const MAX_HIT_LENGTH = 500;
 
-// Nothing outside the tree, such as the user's own settings, changes what is found.
-const WALK = [
-  '--no-config',
-  '--no-ignore-global',
-  '--no-require-git',
-  '--no-messages',
-  '--hidden',
-  '--glob=!.git',
-  '--null',
-];
+// The user's own settings don't change what is found.
+const WALK = ['--no-config', '--no-ignore-global', '--no-messages', '--hidden', '--glob=!.git', '--null'];
 const MATCH = [
   '--line-number',
   '--with-filename',
@@ -22,15 +15,28 @@ const MATCH = [
   '--max-columns-preview',
 ];
 
-export async function* listFiles(path: string, signal: AbortSignal): AsyncGenerator<string> {
-  for await (const records of ripgrep([...WALK, '--files', '--', path], /([^\0]*)\0/gy, signal))
+/** Told that git isn't required, ripgrep also obeys `.gitignore` files above a repository, which git never does. */
+const walk = (root: string) => (existsSync(`${root}/.git`) ? WALK : [...WALK, '--no-require-git']);
+
+export async function* listFiles(root: string, path: string, signal: AbortSignal): AsyncGenerator<string> {
+  for await (const records of ripgrep([...walk(root), '--files', '--', path], /([^\0]*)\0/gy, signal))
     for (const [, file] of records) yield file!;
 }
 
-export async function* searchFiles({ pattern, path, signal }: SearchQuery): AsyncGenerator<SearchHit> {
+export async function* searchFiles(
+  root: string,
+  { pattern, path, names, signal }: SearchQuery,
+): AsyncGenerator<SearchHit> {
   // A path may hold line breaks, but a notice about a binary file never reaches a NUL before its own.
-  const hit = /(?:.*(?:binary file matches|stopped searching binary file).*\n)*([^\0]*)\0(\d+):([^\n]*)\n/gy;
-  for await (const records of ripgrep([...WALK, ...MATCH, '--regexp', pattern, '--', path], hit, signal)) {
+  const hit =
+    /(?:[^\0\n]*(?:binary file matches|stopped searching binary file)[^\0\n]*\n)*([^\0]*)\0(\d+):([^\n]*)\n/gy;
+  // A type, because --glob would overrule .gitignore.
+  const only = names ? [`--type-add=wanted:${names}`, '--type=wanted'] : [];
+  for await (const records of ripgrep(
+    [...walk(root), ...MATCH, ...only, '--regexp', pattern, '--', path],
+    hit,
+    signal,
+  )) {
     for (const [, file, line, text] of records)
       yield { path: file!, line: Number(line), text: text!.replace(/\r$/, '') };
   }

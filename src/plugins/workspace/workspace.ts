@@ -17,6 +17,8 @@ export interface SearchQuery {
   pattern: string;
   /** A file, or a folder to search through. */
   path: string;
+  /** A glob such as `*.{ts,js}`. Files with other names aren't wanted, so a workspace may skip them. */
+  names?: string;
   signal: AbortSignal;
 }
 

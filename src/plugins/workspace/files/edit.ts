@@ -45,12 +45,12 @@ export function editBytes(bytes: Buffer, request: EditRequest): { bytes: Buffer;
       added: countLines(match.text) - countLines(old),
     });
     const { start, end, text: replacement } = narrowed(text, match);
-    const [from, to] = [original(start), original(end)];
+    const [matched, from, to] = [original(match.start), original(start), original(end)];
     const ends = units.slice(from, to).match(LINE_END) ?? [];
     let next = 0;
     pieces.push(
       units.slice(copied, from),
-      replacement.replaceAll('\n', () => (ends[next++] ??= ends.at(-1) ?? endNear(from))),
+      replacement.replaceAll('\n', () => (ends[next++] ??= ends.at(-1) ?? endNear(matched))),
     );
     copied = to;
   }

@@ -37,7 +37,11 @@ export const readTool = (paths: Paths, tracker: Tracker): Tool =>
           throw new Error(
             `the image has ${info.size} bytes, and the limit is ${MAX_IMAGE_BYTES}. Make a smaller copy, and read that.`,
           );
-        return [{ type: 'image', image: await buffer(read()), filename: posix.basename(path) }];
+        const image = await buffer(read());
+        const { detectMediaType } = await import('@ai-sdk/provider-utils');
+        // A provider would refuse every later request over a false image, such as a Git LFS pointer.
+        if (/^image\/(png|jpeg|gif|webp)$/.test(detectMediaType({ data: image }) ?? ''))
+          return [{ type: 'image', image, filename: posix.basename(path) }];
       }
       const first = offset || 1;
       const tracked = info.size <= MAX_FILE_BYTES;

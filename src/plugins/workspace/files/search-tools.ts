@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { defineTool, estimateTokens, type ToolContext, type Tools } from 'turnkeep';
 import { z } from 'zod';
+import { compileGlob } from '../glob.js';
 import type { Paths, Place } from '../paths.js';
 import type { SearchHit } from '../workspace.js';
 import { existing, pathSchema, preparePath } from './path-tool.js';
@@ -115,7 +115,8 @@ export function searchTools(paths: Paths): Tools {
         const [isVisible, isWanted] = [visibility(start, context, 'content'), globUnder(start, glob)];
         const hits: SearchHit[] = [];
         let file: { path: string; shownAs?: string } | undefined;
-        for await (const hit of workspace.search({ pattern, path: start.absolute, signal: deadline(context) })) {
+        const query = { pattern, path: start.absolute, names: namesOf(glob), signal: deadline(context) };
+        for await (const hit of workspace.search(query)) {
           if (file?.path !== hit.path) {
             const place = paths.placeOf(hit.path);
             file = {
@@ -144,12 +145,15 @@ const deadline = ({ signal }: ToolContext) => AbortSignal.any([signal, AbortSign
 /** A glob with no `/` matches a file's name. Any other matches its path, from the searched folder or from the root. */
 function globUnder(folder: Place, glob: string | undefined): (place: Place) => boolean {
   if (!glob) return () => true;
-  const isMatch = picomatch(glob.normalize(), { dot: true });
+  const isMatch = compileGlob(glob.normalize());
   if (!glob.includes('/')) return ({ relative }) => isMatch(posix.basename(relative).normalize());
   const forms = ({ absolute, relative }: Place) =>
     [absolute.slice(folder.absolute.length + 1), relative].map((path) => isMatch(path.normalize()));
   return (place) => (glob.startsWith('!') ? forms(place).every(Boolean) : forms(place).some(Boolean));
 }
+
+/** The part of a glob that is about a file's name, if it is so plain that all dialects read it alike. */
+const namesOf = (glob = ''): string | undefined => /^(?:[^!].*\/)?(\*?[\w.-]+(?:\{\w+(?:,\w+)+\})?)$/.exec(glob)?.[1];
 
 /** As many of the lines as fit, and a note if that isn't all. */
 async function fitted(lines: string[], most: number, context: ToolContext, advice: string): Promise<string> {
