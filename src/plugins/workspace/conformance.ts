@@ -57,7 +57,8 @@ const CHECKS: Record<string, (workspace: Workspace, other: Workspace) => Promise
     await workspace.write(path, Buffer.from('same'));
     assert.notEqual((await workspace.stat(path))?.version, first?.version);
     await assert.rejects(workspace.write(`${workspace.root}/a`, bytes));
-    for (const _ of ['there', 'gone']) await workspace.remove(path);
+    await workspace.remove(path);
+    await assert.doesNotReject(workspace.remove(path));
     assert.equal(await workspace.stat(path), undefined);
     await assert.rejects(buffer(workspace.read(path)));
   },
