@@ -3,6 +3,7 @@ import {
   definePlugin,
   defineTool,
   estimateTokens,
+  HarnessError,
   shapes,
   type Harness,
   type Plugin,
@@ -41,7 +42,7 @@ export const memoryShape: Shape = shapes.object({
   indexTokens: shapes.count,
 });
 
-const name = z.string().regex(/^[\p{L}\p{N}_. -]{1,64}$/u, 'up to 64 letters, digits, spaces, dots, "_" or "-"');
+const name = z.string().regex(/^[\p{L}\p{M}\p{N}_. -]{1,64}$/u, 'up to 64 letters, digits, spaces, dots, "_" or "-"');
 const writeSchema = z.object({
   name,
   description: z.string().max(200).optional().describe('One line that tells when the note matters.'),
@@ -52,15 +53,12 @@ const writeSchema = z.object({
 export function memory<Context = unknown>(options: MemoryOptions<Context> = {}): MemoryPlugin<Context> {
   checkOptions(options, memoryShape, 'memory');
   const { scope: chosen = 'user' } = options;
+  if (typeof chosen === 'object') checkedScope(chosen, 'memory.scope');
 
   function scopeOf({ session, actor }: Scope<Context>): MemoryScope {
     if (typeof chosen !== 'function')
       return chosen === 'user' ? { user: actor?.id ?? '' } : chosen === 'tenant' ? {} : chosen;
-    const scope = chosen({ session, actor });
-    checkOptions(scope, scopeShape, 'The result of memory.scope()');
-    // A value that is missing by mistake must not open the whole tenant's notes.
-    if (Object.values(scope).includes(undefined)) throw new Error('memory.scope() gave an undefined user or project.');
-    return scope;
+    return checkedScope(chosen({ session, actor }), 'The result of memory.scope()');
   }
   const notebookOf = (scope: Scope<Context>) => new Notebook(scope.values, scopeOf(scope));
 
@@ -85,7 +83,7 @@ export function memory<Context = unknown>(options: MemoryOptions<Context> = {}):
       inputSchema: writeSchema,
       effect: 'idempotent',
       permission,
-      async execute({ name, text, description = text.slice(0, 200) }, context) {
+      async execute({ name, text, description = [...text].slice(0, 200).join('') }, context) {
         const notebook = notebookOf(context);
         if (!text.trim()) return (await notebook.delete(name)) ? 'Deleted.' : `There was no note "${name}".`;
         await notebook.save({ name, text, description: description.replace(/\s+/g, ' ').trim() });
@@ -118,10 +116,8 @@ export function memory<Context = unknown>(options: MemoryOptions<Context> = {}):
   });
 
   // The host's methods are inherited, since the harness refuses a plugin with fields that it doesn't know.
-  const open = (harness: Pick<Harness, 'values'>, scope: MemoryScope) => (
-    checkOptions(scope, scopeShape, 'The memory scope'),
-    new Notebook(harness.values(NAME), scope)
-  );
+  const open = (harness: Pick<Harness, 'values'>, scope: MemoryScope) =>
+    new Notebook(harness.values(NAME), checkedScope(scope, 'The memory scope'));
   const methods: Omit<MemoryPlugin, keyof Plugin> = {
     list: async (harness, scope) => open(harness, scope).all(),
     async delete(harness, scope, only) {
@@ -131,6 +127,14 @@ export function memory<Context = unknown>(options: MemoryOptions<Context> = {}):
     },
   };
   return Object.assign(Object.create(methods) as typeof methods, plugin);
+}
+
+/** A value that is missing by mistake must not open the whole tenant's notes. */
+function checkedScope(scope: MemoryScope, path: string): MemoryScope {
+  checkOptions(scope, scopeShape, path);
+  if (Object.values(scope).includes(undefined))
+    throw new HarnessError('invalid_options', `${path} has an undefined user or project.`);
+  return scope;
 }
 
 function indexOf(notes: MemoryNote[], maxTokens: number): string {

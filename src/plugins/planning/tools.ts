@@ -57,16 +57,21 @@ export const submitPlan = (modeAfter: PermissionMode): Tool =>
     inputSchema: z.object({ plan: z.string().min(1).max(20_000).describe('In Markdown.') }),
     effect: 'idempotent',
     internal: true,
-    async execute({ plan }, { wait, mode, state, self }) {
-      // After a crash, the mode may have switched already.
-      if (mode !== 'plan' && state.get('plan') !== plan)
-        throw new Error('this session is not in plan mode. Just do the work.');
+    async execute({ plan }, { wait, mode, state, self, idempotencyKey }) {
+      // Only the first entry checks the mode: by the time of the answer, or after a crash, it may have switched.
+      if (state.get('proposal') !== idempotencyKey) {
+        if (mode !== 'plan') throw new Error('this session is not in plan mode. Just do the work.');
+        state.set('proposal', idempotencyKey);
+        await state.save();
+      }
       const { approve, reason, actor } = await wait('plan', {
         kind: 'approval',
         reason: 'Approving this plan ends plan mode.',
       });
       if (!approve)
-        return `The user did not approve the plan.${reason ? ` Their reason: ${reason}` : ''}\nYou are still in plan mode. Revise the plan, or ask what they want.`;
+        return `The user did not approve the plan.${reason ? ` Their reason: ${reason}` : ''}\n${mode === 'plan' ? 'You are still in plan mode. ' : ''}Revise the plan, or ask what they want.`;
+      // A list that was finished before this plan would make the plan look finished too.
+      if (state.get<Todo[]>('todos')?.every(({ status }) => status === 'completed')) state.delete('todos');
       state.set('plan', plan);
       await state.save();
       if (mode === 'plan') await self.setMode(modeAfter, { actor });

@@ -67,12 +67,14 @@ export class Catalogue {
 
 async function parseSkill(path: string, folder: string): Promise<Skill | undefined> {
   const { fields, body } = await readMarkdown(path);
-  if (/^(true|yes)$/i.test(String(fields['disable-model-invocation']))) return undefined;
   const line = (value: unknown) => (typeof value === 'string' ? value.replace(/\s+/g, ' ').trim().normalize() : '');
+  // In a description, `#` is text. After a name or a flag, it starts a comment.
+  const word = (value: unknown) => line(value).replace(/(^| )#.*/, '');
+  if (/^(true|yes)$/i.test(word(fields['disable-model-invocation']))) return undefined;
   const description = line(fields.description).slice(0, MAX_DESCRIPTION);
   if (!description) throw new Error('its front matter needs a description, as text');
   return {
-    name: (line(fields.name) || line(basename(folder))).slice(0, 64),
+    name: (word(fields.name) || line(basename(folder))).slice(0, 64),
     description,
     body,
     folder: await realpath(folder),
