@@ -130,3 +130,15 @@ test('bad options are refused by name', () => {
   expect(() => sandbox({ netwrok: true })).toThrow('Did you mean "network"?');
   expect(() => sandbox({ allowRead: ['tools'] })).toThrow('sandbox.allowRead[0] must be a path that is absolute');
 });
+
+test.each([[['run_shell', 'read_file(review)']], [['run_shell', 'read_*(review)']]])(
+  'a file is hidden under the ask rules %j',
+  async (ask) => {
+    const root = folder({ review: 'HIDDEN', open: 'OPEN', 'run.sh': 'cat review open' });
+    const { turn, session, model } = await play(confined(root, {}, { ask }), shell('bash run.sh'));
+    await (await session.respond(turn.pending[0].id, { approve: true })).result();
+    const [result] = model.requests.at(-1).results;
+    expect(result).toContain('OPEN');
+    expect(result).not.toContain('HIDDEN');
+  },
+);

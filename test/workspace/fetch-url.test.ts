@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import { fakeModel } from 'turnkeep/testing';
 import { workspace } from 'turnkeep/workspace';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { classifyAddress } from '../../src/plugins/workspace/web/addresses.js';
-import { call, folder, play } from '../support/kit.js';
+import { call, folder, open, play } from '../support/kit.js';
 
 /** A loopback server. Every name in these tests resolves to it, so no request can go anywhere else. */
 async function serve(handler) {
@@ -219,4 +220,26 @@ describe('addresses', () => {
   )('%s addresses are classified, with no connection', (kind, addresses) => {
     expect(addresses.map(classifyAddress)).toEqual(addresses.map(() => kind));
   });
+});
+
+test.each([
+  ['before the headers', () => {}],
+  ['in a chunked body', (response) => response.writeHead(200).write('partial')],
+  ['in a body with no length', (response) => response.socket.write('HTTP/1.0 200 OK\r\n\r\npartial')],
+])('cancelling %s ends the call and closes its connection', async (_when, begin) => {
+  const { promise: arrived, resolve } = Promise.withResolvers();
+  const { at } = await serve((response) => (begin(response), resolve({ closed: once(response, 'close') })));
+  const fetch = { resolve: () => ['127.0.0.1'], allowPrivate: ['127.0.0.1'] };
+  const session = open({
+    model: fakeModel([call('fetch_url', { url: at() })]),
+    plugins: [workspace({ root: folder(), fetch })],
+    permissions: { mode: 'trust' },
+  }).session('s');
+  const statuses = [];
+  session.on('tool.ended', ({ status }) => statuses.push(status));
+  const turn = session.run('go');
+  const { closed } = await arrived;
+  await session.cancel();
+  await closed;
+  expect([(await turn).status, statuses]).toEqual(['cancelled', ['cancelled']]);
 });

@@ -52,6 +52,7 @@ table('with no rules', {}, {
     'cat src/{a,b}.ts', 'cd src && cat ../keep', "cat <<'E'\n$(rm keep)\nE", "sed -n '1,5p' keep", 'grep -rn a src',
     'rg a src', 'grep process.env keep', 'timeout 5 cat keep', 'find . -name "*.ts"', '[ -f keep ] && echo $?',
     'if true; then sort < keep; fi', 'echo .env', 'grep -n /api/ keep',
+    'grep -A 3 /api/ keep', 'grep -e /api/ keep', 'cut -d/ -f1 keep', 'sort -t / keep', 'tac keep',
   ],
   waits: [
     'touch b', 'echo x > keep', 'ls >& out', '{ ls; } >> out', 'cat <> keep', 'cat .env', 'cat .e*', 'cat .{env,x}',
@@ -62,6 +63,7 @@ table('with no rules', {}, {
     'rg --pre=touch a src', 'PATH=. ls', 'PATH=.; ls', 'env LD_PRELOAD=x ls', './ls', 'printf -v PATH .', 'echo ${PATH:=.}',
     'for PATH in .; do ls; done', 'echo $((x))', 'ls() { true; }', 'cat <<E\n$(touch b)\nE', 'nohup ls', 'echo "open',
     'echo keep | xargs cat', 'grep -r [z]*', 'grep -e x .env', 'grep -- -x .env', 'git status',
+    'grep -e -e .env', 'grep -A 3 x .env', 'grep --label -e x .env', 'grep -ex -A 3 .env', 'rg -g -A 3 .env', 'cut -d / ../outside',
   ],
 });
 
@@ -74,7 +76,7 @@ table('with allow rules', { allow: ['npm test *', 'git *', 'rm *', 'echo *', '> 
   waits: [
     'npm test && touch b', 'npm test $(touch b)', 'npm test $X', 'NODE_OPTIONS=x npm test', 'env A=1 npm test', './npm test',
     'sudo npm test', 'npm testx', 'npm test > keep', 'npm test > out/../keep', 'echo a; cat ../outside', 'rm -rf src',
-    'git push -f', 'git -c core.pager=x log', 'git show HEAD:.env', 'git add --pathspec-from-file=.env',
+    'git rebase -x make main', 'git push -f', 'git -c core.pager=x log', 'git show HEAD:.env', 'git add --pathspec-from-file=.env',
   ],
 });
 
@@ -89,17 +91,41 @@ table('with deny rules, in trust mode', { mode: 'trust', deny: ['run_shell(rm *)
     'bash <<E\nrm keep\nE', 'trap "rm keep" EXIT', 'command rm keep', 'time rm keep', 'git -C src push', 'git fetch && git clean -d -f',
     'npm --tag next publish', 'cat private/plan', 'cd private && cat plan', 'cat pr*/p?an', 'cp src/../private/plan x',
     'node --input=private/plan', 'git show HEAD:private/plan', 'git -C src log ../private/plan', 'grep -r p private', 'echo x > src/a.ts',
+    'git submodule foreach --recursive git push', 'git rebase --exec="git push" main', 'git rebase -ix "rm keep"', 'git bisect run rm keep',
   ],
 });
 
 // prettier-ignore
 table('in trust mode', { mode: 'trust' }, {
-  runs: ['rm keep', 'rm -- -r', 'rm "$X"', 'git push', 'git clean -n', '$X', 'echo x > keep'],
+  runs: ['rm keep', 'rm -- -r', 'rm "$X"', 'git push', 'git clean -n', 'sed -i s/a/process.env/ keep', '$X', 'echo x > keep'],
   waits: [
     'rm -rf src', 'rm src --recursive', 'rm $X', 'sudo /bin/rm -R src', 'bash -c "rm -r src"', 'find . -delete', 'git clean -fd',
     'git push --force-with-lease', 'git -C src push -uf', 'git push origin +main', 'echo x > .git/config', 'cat ~/.ssh/id_rsa',
   ],
 });
+
+// prettier-ignore
+table('with rules on writing', { mode: 'trust', deny: ['edit_file(src/a.ts)', 'write_file(src/keep)'], ask: ['write_file(*.lock)'], allow: ['read_file(.env)'] }, {
+  runs: [
+    'cp src/a.ts copy', 'cp -r src copy', 'cp -t odd src/a.ts', 'cp "$X" copy', 'sed s/a/b/ src/a.ts', 'sed -i s/a/b.lock/ keep',
+    'touch -r src/a.ts keep', 'dd if=src/a.ts of=copy', 'ls | tee out /dev/null', 'mv keep kept', 'cp .env copy', 'mkdir -p src/new',
+  ],
+  waits: ['touch a.lock', 'tee "$X"', 'ls | xargs touch', 'cp "$X" src', 'tee .env', 'cp keep alias', 'mv .env copy', 'touch .git/config'],
+  denied: [
+    'echo x | tee -a src/a.ts', 'cp keep src/a.ts', 'cp keep src', 'cp -t src keep', 'cp --target-directory=src keep', 'mv src/a.ts x',
+    'mv src moved', 'rm src/*.ts', 'cd src && rm -- a.ts', 'sed -i s/a/b/ src/a.ts', 'sed -i.before -e s/a/b/ src/a.ts',
+    'sed -i.before s/a/b/ src/a.ts', 'sed --in-place -es/a/b/ src/a.ts', 'nohup touch src/a.ts', 'truncate -s 0 src/a.ts', 'dd of=src/a.ts', 'ln -sf keep src/a.ts',
+  ],
+});
+
+table(
+  'with a denied file in a folder',
+  { mode: 'trust', deny: ['read_file(src/a.ts)'] },
+  {
+    runs: ['cp -r private copy'],
+    denied: ['cp -r src copy && cat copy/a.ts', 'mv src moved && cat moved/a.ts'],
+  },
+);
 
 table(
   'with rules that name a danger',

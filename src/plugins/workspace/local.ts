@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { constants, createReadStream, realpathSync, statSync, type Dirent, type Stats } from 'node:fs';
+import {
+  constants,
+  createReadStream,
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  type Dirent,
+  type Stats,
+} from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
@@ -26,7 +36,7 @@ export function localWorkspace(folder: string, { sandbox, id }: LocalWorkspaceOp
   return {
     id: id ?? `${hostname()}:${root}`,
     root,
-    realPath: (path) => realPath(path, MAX_LINKS),
+    realPath: (path) => new Promise((resolve) => resolve(realPath(path, MAX_LINKS))),
     async stat(path) {
       const stats = await fs.stat(path).catch(ifMissing);
       return (
@@ -58,15 +68,21 @@ function ifMissing(error: NodeJS.ErrnoException): undefined {
   throw error;
 }
 
-async function realPath(path: string, linksLeft: number): Promise<string> {
-  const real = await fs.realpath(path).catch(ifMissing);
-  if (real !== undefined) return real;
-  const folder = await realPath(dirname(path), linksLeft);
+/** Synchronous, since a trip to the thread pool costs more than these calls, and each word of a command makes several. */
+function realPath(path: string, linksLeft: number): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const folder = realPath(dirname(path), linksLeft);
   const here = join(folder, basename(path));
-  // A link to something missing still decides where a write would land.
-  const link = await fs.readlink(here).catch(() => undefined);
-  if (link === undefined) return here;
+  let stats: Stats | undefined;
+  try {
+    stats = lstatSync(here, { throwIfNoEntry: false });
+  } catch (error) {
+    ifMissing(error as NodeJS.ErrnoException);
+  }
+  if (!stats?.isSymbolicLink()) return here;
   if (!linksLeft) throw new Error(`${path} has too many levels of links.`);
+  // A link to something missing still decides where a write would land.
+  const link = readlinkSync(here);
   return realPath(link.startsWith('/') ? link : `${folder}/${link}`, linksLeft - 1);
 }
 

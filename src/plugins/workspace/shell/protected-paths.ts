@@ -48,5 +48,5 @@ export async function findProtectedPaths(paths: Paths, named: Target[], context:
 
 /** Whether the path is the reason for asking. The mode, or a rule on the shell itself, asks whatever the path is. */
 function asksAbout({ caution }: Target, { verdict, rule = '' }: Decision): boolean {
-  return verdict === 'ask' && (caution ? !rule.endsWith(' mode') : rule.startsWith('read_file('));
+  return verdict === 'ask' && (caution ? !rule.endsWith(' mode') : rule.includes('('));
 }

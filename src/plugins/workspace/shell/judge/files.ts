@@ -12,6 +12,8 @@ const MAX_LISTINGS = 500;
 const PLAIN_GIT_SETTING =
   /^\s*([#;].*|\[(core|user|init|pull|push|(remote|branch) "[^"\\]*")\]|(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|name|email|url|pushurl|fetch|remote|merge|rebase|default|defaultbranch|vscode-merge-base)\s*=.*)?\s*$/i;
 
+export const WRITE_TOOLS = ['write_file', 'edit_file'];
+
 /** The files that one command reaches, as targets for the file tools' rules. */
 export class Files {
   readonly #targets = new Map<string, Target>();
@@ -30,9 +32,10 @@ export class Files {
     return [...this.#targets.keys()].sort().map((key) => this.#targets.get(key)!);
   }
 
-  /** Records that files are read which can't be listed. It asks if any rule denies a read. */
-  unknown(value: string): false {
-    this.#targets.set(`unknown ${value}`, { value, tool: 'read_file', byPattern: true, opaque: true });
+  /** Records that files are reached which can't be listed. It asks if one of these tools has a `deny` rule. */
+  unknown(value: string, tools = ['read_file']): false {
+    for (const tool of tools)
+      this.#targets.set(`unknown ${tool} ${value}`, { value, tool, byPattern: true, opaque: true });
     return false;
   }
 
@@ -86,16 +89,21 @@ export class Files {
   }
 
   /** Records every file under a place, and tells whether that could be done. */
-  async descend(place: Place, honoursIgnores: boolean): Promise<boolean> {
+  async descend(place: Place, honoursIgnores: boolean, tools = ['read_file']): Promise<boolean> {
     if ((await this.#stat(place.absolute))?.type !== 'directory') return true;
     const listed = honoursIgnores && place.relative === '.' && (await this.#stat(`${place.absolute}/.git`));
     const files = await (listed ? this.#unignored(place.absolute) : this.#walk(place.absolute)).catch(() => undefined);
-    if (!files) return this.unknown(posix.join(place.relative, '**'));
+    if (!files) return this.unknown(posix.join(place.relative, '**'), tools);
     for (const file of files) {
-      const target = await this.#paths.target(this.#paths.placeOf(file)!, this.#scope, 'read_file');
-      this.#targets.set(`read_file ${target.value}`, target);
+      const target = await this.#paths.target(this.#paths.placeOf(file)!, this.#scope);
+      for (const tool of tools) this.#targets.set(`${tool} ${target.value}`, { ...target, tool });
     }
     return true;
+  }
+
+  async isFolder(word: string, folder: string): Promise<boolean> {
+    const place = await this.#paths.locate(word, folder).catch(() => undefined);
+    return !!place && (word.endsWith('/') || (await this.#stat(place.absolute))?.type === 'directory');
   }
 
   /** Whether the root is a repository whose own configuration starts no program. */

@@ -11,13 +11,14 @@ import {
   type Word,
 } from 'unbash';
 import type { Paths } from '../../paths.js';
-import { Files } from './files.js';
+import { Files, WRITE_TOOLS } from './files.js';
 import type { CommandTarget } from './match.js';
 import { dangerOf, NAMES_VARIABLES, READERS } from './programs.js';
 import { recordReads } from './reading.js';
 import { hidesEffects, isPlainVariable } from './syntax.js';
 import { unwrap } from './unwrap.js';
 import { expandBraces, hasGlob, patternOf, quote, unescape, type Argument } from './words.js';
+import { recordWrites } from './writing.js';
 
 const MAX_LENGTH = 100_000;
 const MAX_WORD_LENGTH = 10_000;
@@ -136,20 +137,14 @@ class Judgement {
     if (!target || (operator.endsWith('&') && /^(\d+-?|-)$/.test(target.text))) return;
     const writes = operator.includes('>');
     const sign = writes ? '>' : '<';
+    const tools = ['read_file', ...(writes ? WRITE_TOOLS : [])];
     for (const { text, unknown } of await this.#expand(target)) {
       if (unknown) {
         this.targets.push({ value: `${sign} ${text}`, opaque: true });
-        for (const tool of writes ? ['write_file', 'edit_file'] : [])
-          this.targets.push({ value: text, tool, byPattern: true, opaque: true });
-        this.files.unknown(text);
+        this.files.unknown(text, tools);
       } else if (!STREAM.test(text)) {
         for (const folder of this.#folders) {
-          const place = await this.files.name(
-            text,
-            folder,
-            false,
-            writes ? ['read_file', 'write_file', 'edit_file'] : undefined,
-          );
+          const place = await this.files.name(text, folder, false, tools);
           const path = place?.relative ?? (text.startsWith('~') ? text : posix.resolve(folder, text));
           if (writes || !place) this.targets.push({ value: `${sign} ${path}` });
         }
@@ -212,6 +207,7 @@ class Judgement {
     let reads = !!inner?.transparent;
     if (/^(cd|pushd|popd)$/.test(program)) reads = (await this.#changeFolder(args, origin)) && program === 'cd';
     else if (!reads || opaque) reads = await recordReads(program, args, this.#folders, root, this.files);
+    await recordWrites(program, args, this.#folders, this.files);
     target.harmless = reads && !opaque && !unknown.length && !environment.length && name.text === program;
 
     const within = {

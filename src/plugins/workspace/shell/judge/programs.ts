@@ -10,6 +10,8 @@ export interface Reader {
   operands?: (operands: string[]) => boolean;
   /** Its arguments are text, not paths. */
   text?: boolean;
+  /** Arguments that only give a delimiter, though they look like a path. */
+  delimiter?: RegExp;
   /** It reads the files in folders: always, or with one of these options. */
   descends?: true | RegExp;
   /** Options that may take the next word. With fewer than two other words, it searches the current folder. */
@@ -26,7 +28,7 @@ const each = (names: string, reader: Reader) => names.split(' ').map((name) => [
 /** The programs that only read. Any other needs a rule or an approval. */
 export const READERS = new Map<string, Reader>([
   ...each('echo true false : pwd basename dirname seq sleep tr uname whoami id nproc which', { text: true }),
-  ...each('cat head tail nl cut paste comm cmp rev fold od stat readlink realpath', {}),
+  ...each('cat tac head tail nl paste comm cmp rev fold od stat readlink realpath', {}),
   ...each('md5sum sha1sum sha256sum sha512sum', { unsafe: ['c', 'check'] }),
   ...each('wc du', { unsafe: ['LX', 'files0-from', 'dereference'] }),
   ...each('test [', { never: /^-[vR]$/ }),
@@ -46,8 +48,12 @@ export const READERS = new Map<string, Reader>([
   ['diff', { unsafe: ['lX', 'paginate'], descends: true }],
   ['printf', { text: true, never: /^-v|%[^a-zA-Z%]*[hjlLtz]*n/ }],
   ['date', { text: true, only: /^-(u|R|I\w*)$/, operands: (all) => all.every((word) => word.startsWith('+')) }],
+  ['cut', { delimiter: /^(-d)?\/$/ }],
   ['ls', { unsafe: ['L', 'dereference'] }],
-  ['sort', { unsafe: ['oT', 'output', 'compress-program', 'temporary-directory', 'files0-from'] }],
+  [
+    'sort',
+    { unsafe: ['oT', 'output', 'compress-program', 'temporary-directory', 'files0-from'], delimiter: /^(-t)?\/$/ },
+  ],
   ['uniq', { only: /^-[cdui]+$/, operands: ({ length }) => length < 2 }],
   ['find', { never: /^-(delete|exec|ok|fprint|fls|files0|follow|L$)/ }],
   ['sed', { only: /^-[nEr]+$/, operands: ([script = '']) => SED_SCRIPT.test(script) }],

@@ -46,12 +46,16 @@ function searchesHere({ valued }: Reader, args: Argument[]): boolean {
 
 /** The index of sed's script or of a search's pattern, which often look like absolute paths. -1 unless it is sure. */
 function expressionIn(program: string, words: string[]): number {
-  const first = words.findIndex((word) => !isOption(word));
   const valued = READERS.get(program)?.valued;
-  if (!valued) return program === 'sed' ? first : -1;
-  return hasOption(words, 'e', 'regexp', 'files') || words.includes('--') || valued.test(words[first - 1] ?? '')
-    ? -1
-    : first;
+  if (!valued) return program === 'sed' ? words.findIndex((word) => !isOption(word)) : -1;
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index]!;
+    if (word === '-e') return index + 1;
+    if (!isOption(word)) return hasOption(words, 'e', 'regexp', 'files') ? -1 : index;
+    if (/^-[ABCm]$/.test(word)) index++;
+    else if (word === '--' || (valued.test(word) && !/^--./.test(words[index + 1] ?? ''))) break;
+  }
+  return -1;
 }
 
 /** Records the files that a command may reach from these folders, and tells whether it only reads, and only inside. */
@@ -75,13 +79,19 @@ export async function recordReads(
     ? [...folders, ...folders.map((folder) => (movedTo.startsWith('/') ? movedTo : `${folder}/${movedTo}`))]
     : folders;
 
-  const expression = reads ? expressionIn(program, words) : -1;
+  const editsPlainly =
+    program === 'sed' &&
+    onlyReads(
+      reader!,
+      words.filter((word) => word !== '-i'),
+    );
+  const expression = reads || editsPlainly ? expressionIn(program, words) : -1;
   const isGuess = !!args[expression]?.globbed;
   const script = isGuess ? -1 : expression;
   const named = args.filter(
     ({ unknown, globbed }, index) => !unknown && index !== script && (globbed || !(reads && reader?.text)),
   );
-  const paths = named.flatMap(({ text }) => pathsIn(text));
+  const paths = named.flatMap(({ text }) => (reader?.delimiter?.test(text) ? [] : pathsIn(text)));
   if (words.includes('--')) paths.push(...words.slice(words.indexOf('--') + 1).filter(isOption));
   if (deep && searchesHere(reader!, args)) paths.push('.');
 

@@ -1,4 +1,4 @@
-import { INDIRECT, isOption, SHELLS, WRAPPERS } from './programs.js';
+import { gitSubcommand, INDIRECT, isOption, SHELLS, WRAPPERS } from './programs.js';
 import type { Argument } from './words.js';
 
 /** What a command runs in its turn. */
@@ -27,6 +27,21 @@ function ofFind(args: Argument[]): Inner | undefined {
   return commands.length ? { commands } : undefined;
 }
 
+function ofGit(args: Argument[]): Inner | undefined {
+  const [subcommand, ...words] = gitSubcommand(args.map(({ text }) => text));
+  if (subcommand === 'bisect' && words[0] === 'run') return { commands: [args.slice(args.length - words.length + 1)] };
+  if (subcommand === 'submodule' && words.includes('foreach')) {
+    const rest = words.slice(words.indexOf('foreach') + 1);
+    return { script: rest.slice(rest.findIndex((word) => !isOption(word))).join(' ') };
+  }
+  if (subcommand !== 'rebase') return undefined;
+  const scripts = words.flatMap((word, index) => {
+    const attached = /^(?:-[imqvf]*x|--ex(?:ec?)?=?)(.*)$/s.exec(word)?.[1];
+    return attached === undefined ? [] : [attached || (words[index + 1] ?? '')];
+  });
+  return scripts.length ? { script: scripts.join('\n') } : undefined;
+}
+
 function ofShell(args: Argument[], input: string | undefined): Inner | undefined {
   const words = args.map(({ text }) => text);
   const first = words.findIndex((word, index) => !/^[-+]/.test(word) && !/^[-+]\w*[oO]$/.test(words[index - 1] ?? ''));
@@ -41,6 +56,7 @@ function ofShell(args: Argument[], input: string | undefined): Inner | undefined
 export function unwrap(program: string, args: Argument[], input?: string): Inner | undefined {
   const words = args.map(({ text }) => text);
   if (program === 'find') return ofFind(args);
+  if (program === 'git') return ofGit(args);
   if (SHELLS.test(program)) return ofShell(args, input);
   if (program === 'eval') return { script: words.slice(words[0] === '--' ? 1 : 0).join(' ') };
   if (program === 'trap') return { script: words.find((word) => !word.startsWith('-')) };
