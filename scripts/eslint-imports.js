@@ -41,7 +41,9 @@ const importsIn = (text, importer) =>
 
 function layerProblem(importer, { specifier, file }) {
   const [from, to] = [layerOf(importer), layerOf(file)];
-  if (from === 'index.ts') return undefined;
+  if (from === 'index.ts' || from === 'core.ts') return undefined;
+  // The root export includes the workflow runner, which therefore can't import it.
+  if (from === 'workflow' && to === 'core.ts') return undefined;
   if (OUTER.includes(from)) {
     if (to === 'adapters' && from !== 'adapters') return `${from} may not import an adapter.`;
     if (from === to || !specifier.startsWith('.')) return undefined;

@@ -3,89 +3,23 @@
  * @packageDocumentation
  */
 
-export { createHarness, type Harness, type SessionSummary } from './harness/harness.js';
-export type { HarnessOptions, PerSession } from './harness/options.js';
-export { definePlugin, type Plugin, type Role, type SetupScope } from './harness/plugin.js';
-export type { ApprovalHandler } from './turn/host.js';
-
-export { OutcomeUnknown } from './tools/call-host.js';
-export { createToolRegistry, type ToolRegistry } from './tools/registry.js';
+export * from './core.js';
 export {
-  defineTool,
-  type Preparation,
-  type Tool,
-  type ToolContext,
-  type ToolDefinition,
-  type Tools,
-  type WaitRequest,
-} from './tools/tool.js';
-
-export type { Matcher, PermissionPolicy, PermissionQuery, Target, ToolTraits } from './permissions/policy.js';
-export { createPermissionPolicy } from './permissions/rule-policy.js';
-export { matchesWildcard } from './permissions/rule.js';
-
-export { createContextStrategy, type ContextOptions } from './context/default-strategy.js';
-export type { ContextBudget, ContextStrategy, ContextView, ModelCapacity, SideModel } from './context/strategy.js';
-
-export type { RetryOptions } from './model/failure.js';
-export type { ModelSettings } from './model/request.js';
-export type { ModelInfo, ModelInfoSource } from './model/target.js';
-
-export type { Blobs, TenantValues } from './session/blobs.js';
+  createWorkflowRunner,
+  type RunnerOptions,
+  type StartOptions,
+  type WorkflowResult,
+  type WorkflowRun,
+  type WorkflowRunner,
+} from './workflow/runner.js';
 export type {
-  ContextEdit,
-  Ending,
-  Entry,
-  Fact,
-  Input,
-  Lineage,
-  NoteReason,
-  Outcome,
-  Review,
-} from './session/entries.js';
-export type { EventFields, EventType, HarnessEvent, Subscribe } from './session/events.js';
-export type { HistoryItem } from './session/history.js';
-export type { CallFields, Hook, Hooks, StateChange } from './session/hooks.js';
-export { memoryStore } from './session/memory-store.js';
-export { outputText } from './session/messages.js';
-export type {
-  CallPart,
-  FilePart,
-  PartOptions,
-  ReplyPart,
-  ResultPart,
-  StoredMessage,
-  TextPart,
-  ToolOutput,
-  UserPart,
-} from './session/messages.js';
-export type { ChildOptions, PluginState, Scope } from './session/scope.js';
-export type { Session, SubmitOptions } from './session/session.js';
-export type { Commit, SessionKey, SessionQuery, SessionRecord, SessionStore, StoredStatus } from './session/store.js';
-export type {
-  Actor,
-  Answer,
-  CallStatus,
-  ChildAgent,
-  Decision,
-  Effect,
-  LimitName,
-  Limits,
-  PendingRequest,
-  PermissionMode,
-  PermissionRules,
-  Receipt,
-  RewindReport,
-  Rule,
-  SessionInfo,
-  SessionView,
-  TurnResult,
-  Usage,
-  WhenBusy,
-} from './session/types.js';
-
-export { HarnessError, messageOf, type ErrorCode } from './common/harness-error.js';
-export type { Awaitable, Json, JsonObject } from './common/json.js';
-export type { JsonSchema, Schema } from './common/schema.js';
-export { checkOptions, shapes, type Shape } from './common/shape.js';
-export { clipMiddle, estimateTokens } from './common/text.js';
+  Diagnostic,
+  FlowGraph,
+  FlowNode,
+  ScriptCheck,
+  ScriptLimits,
+  StepOptions,
+  Workflow,
+  WorkflowAgent,
+  WorkflowApi,
+} from './workflow/types.js';

@@ -15,6 +15,8 @@ export type ErrorCode =
   | 'invalid_output'
   | 'crash_loop'
   | 'turn_failed'
+  | 'workflow_failed'
+  | 'missing_package'
   | 'store_failed'
   | 'newer_format'
   | 'lease_lost'

@@ -13,7 +13,7 @@ import { optionsShape, type HarnessOptions } from './options.js';
 import type { Plugin, Role, SetupScope } from './plugin.js';
 
 /** The roles that need no plugin. */
-export const BUILT_IN_ROLES: Readonly<Record<'general' | 'explore', Role>> = {
+const BUILT_IN_ROLES: Readonly<Record<'general' | 'explore', Role>> = {
   general: { description: 'Does any task, with the same tools and rules as you.' },
   explore: { description: 'Searches and reads, and can change nothing.', permissions: { mode: 'plan' } },
 };
@@ -25,6 +25,8 @@ type Resolved<Name extends PerSessionOption> = Exclude<HarnessOptions[Name], (se
 export class AgentResolver {
   /** The plugins to close with the harness. */
   readonly closable = new Set<Plugin>();
+  /** Plugins added while running, by name. */
+  readonly added = new Map<string, Plugin>();
   readonly #options: HarnessOptions;
   readonly #policy: PermissionPolicy | undefined;
 
@@ -41,7 +43,14 @@ export class AgentResolver {
   }
 
   async plugins(session: SessionInfo): Promise<Plugin[]> {
-    return this.#adopt((await this.#option('plugins', session)) ?? []);
+    return this.#adopt([...((await this.#option('plugins', session)) ?? []), ...this.added.values()]);
+  }
+
+  /** Whether a plugin that was added while running has this tool. */
+  hasAdded(tool: string): boolean {
+    return [...this.added.values()].some(
+      ({ tools }) => typeof tools === 'object' && Object.hasOwn(registryOf(tools).list(), tool),
+    );
   }
 
   /** `lineage` narrows the agent, for a child session. */
@@ -50,12 +59,13 @@ export class AgentResolver {
     const { fallbackModels = [], hooks } = this.#options;
     const plugins = await this.plugins(session);
     const tools = await this.#option('tools', session);
-    const generations = lineage.map((child) => [roleOf(child, plugins), child].filter((layer) => layer !== undefined));
+    const roles = await rolesOf(plugins, scopeOf);
+    const generations = lineage.map((child) => [roleOf(child, roles), child].filter((layer) => layer !== undefined));
     const layers: Omit<Role, 'description'>[] = generations.flat();
     const model = layers.findLast((layer) => layer.model)?.model ?? (await this.#option('model', session));
     const window = plugins.length ? await windowOf(model) : 0;
     const parts = await Promise.all(
-      plugins.map((plugin) => resolvePlugin(plugin, { ...scopeOf(plugin.name), window })),
+      plugins.map((plugin) => resolvePlugin(plugin, { ...scopeOf(plugin.name), window, roles })),
     );
     const own = (generations.at(-1) ?? []).map((layer) => layer.instructions);
     const sections = [await this.#option('instructions', session), ...parts.map(({ prompt }) => prompt), ...own];
@@ -123,12 +133,17 @@ async function resolvePlugin({ name, tools, prompt }: Plugin, scope: SetupScope)
   };
 }
 
-export const rolesOf = (plugins: Plugin[]): Map<string, Role> =>
-  new Map([BUILT_IN_ROLES, ...plugins.map(({ roles = {} }) => roles)].flatMap((roles) => Object.entries(roles)));
+async function rolesOf(plugins: Plugin[], scopeOf: (plugin: string) => Scope): Promise<Map<string, Role>> {
+  const all = new Map<string, Role>(Object.entries(BUILT_IN_ROLES));
+  for (const { name, roles } of plugins) {
+    for (const entry of Object.entries((typeof roles === 'function' ? await roles(scopeOf(name)) : roles) ?? {}))
+      all.set(...entry);
+  }
+  return all;
+}
 
-function roleOf({ role }: ChildAgent, plugins: Plugin[]): Role | undefined {
+function roleOf({ role }: ChildAgent, roles: Map<string, Role>): Role | undefined {
   if (role === undefined) return undefined;
-  const roles = rolesOf(plugins);
   if (roles.has(role)) return roles.get(role);
   throw new HarnessError(
     'invalid_options',

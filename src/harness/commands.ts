@@ -15,10 +15,14 @@ import { isOpen } from './results.js';
 export interface Origin {
   context?: Json;
   lineage?: Lineage;
+  /** Set on a handle for one existing session, which must not come back once deleted. */
+  uid?: string;
 }
 
-export const creation = ({ uid }: SessionState, origin: Origin): Fact[] =>
-  uid ? [] : [{ type: 'session.created', uid: randomUUID(), ...origin }];
+export function creation({ uid }: SessionState, origin: Origin): Fact[] {
+  if (origin.uid && origin.uid !== uid) throw new HarnessError('not_found', 'The session has been deleted.');
+  return uid ? [] : [{ type: 'session.created', uid: randomUUID(), ...origin }];
+}
 
 const conflict = (id: string) =>
   new HarnessError(

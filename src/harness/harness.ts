@@ -9,6 +9,7 @@ import type { SessionKey, SessionQuery, SessionRecord } from '../session/store.j
 import type { Receipt } from '../session/types.js';
 import { closedError } from '../turn/run.js';
 import type { HarnessOptions } from './options.js';
+import { pluginShape, type Plugin } from './plugin.js';
 import { Runtime } from './runtime.js';
 import { servicesOf } from './services.js';
 import { receiptOf, sessionHandle } from './session-handle.js';
@@ -31,6 +32,11 @@ export interface Harness<Context = unknown> {
   listSessions(options?: { limit?: number; cursor?: string }): Promise<{ sessions: SessionSummary[]; cursor?: string }>;
   /** Retention: deletes this tenant's idle sessions that haven't changed for that long. Resolves to their number. */
   deleteSessions(options: { idleForMs: number; allTenants?: boolean }): Promise<number>;
+  /**
+   * Adds a plugin to every session of every tenant, in this process, from their next turn on. It replaces one that was
+   * added under the same name. A `session.call` of one of its tools runs only in a process that has added that tool.
+   */
+  use(plugin: Plugin<Context>): void;
   /** This tenant's values of a plugin, as the plugin sees them in `scope.values`. */
   values(plugin: string): TenantValues;
   /** Events of all its sessions that run in this process. */
@@ -98,6 +104,10 @@ function harnessOf<Context>(runtime: Runtime, only: string | undefined): Harness
       if (only !== undefined && name !== only)
         throw new HarnessError('invalid_options', `This harness is confined to the tenant "${only}".`);
       return harnessOf(runtime, name);
+    },
+    use(plugin) {
+      checkOptions(plugin, pluginShape, 'use');
+      runtime.agents.added.set(plugin.name, plugin as Plugin);
     },
     values: (plugin) => tenantValuesOf(runtime.store, { harness, tenant, id: '' }, plugin),
     async listSessions(options = {}) {

@@ -17,6 +17,7 @@ import type { AgentResolver } from './agent.js';
 import type { EventHub } from './event-hub.js';
 import type { HarnessOptions } from './options.js';
 import { isDead } from './owner.js';
+import { isNews, reportToRoot } from './reports.js';
 import { Slot } from './slot.js';
 
 /** What a session needs from its harness. */
@@ -49,6 +50,7 @@ export class LiveSession implements TurnHost {
   #running: Promise<void> = Promise.resolve();
   /** Work that waits for the lease with this epoch. */
   #task: { epoch: Epoch; start(run: Run): Promise<void> } | undefined;
+  #reported: Promise<void> = Promise.resolve();
   #root: SessionLog | undefined;
 
   constructor(runtime: SessionRuntime, key: SessionKey) {
@@ -172,6 +174,10 @@ export class LiveSession implements TurnHost {
     return this.#root?.state;
   }
 
+  async reportToRoot(): Promise<void> {
+    await this.#reported;
+  }
+
   chargeRoot(usage: Usage, steps: number): Promise<void> | undefined {
     return this.#root?.transact(({ uid, turn }): Fact[] =>
       uid ? [{ type: 'usage.added', usage, steps, turnId: turn?.id }] : [],
@@ -179,6 +185,8 @@ export class LiveSession implements TurnHost {
   }
 
   #mayTakeLease(state: SessionState): boolean {
+    const needs = (state.turn?.input ?? state.inbox[0])?.needs;
+    if (needs && !state.turn?.cancelled && !this.#runtime.agents.hasAdded(needs)) return false;
     return this.#runtime.options.runTurns !== false && !this.closing.draining.aborted && this.#leaseIsFree(state);
   }
 
@@ -199,9 +207,19 @@ export class LiveSession implements TurnHost {
     }
     if (!written.length || written.some(({ type }) => type === 'turn.started' || type === 'session.created'))
       this.#services.clear();
+    if (this.#root && written.some(isNews)) this.#report();
     // Ending a cancelled turn needs no place among the running ones.
     const { turn, inbox } = this.log.state;
     if ((turn ?? inbox[0])?.cancelled) this.#slot.release();
+  }
+
+  #report(): void {
+    const root = this.#root!;
+    this.#reported = this.#reported
+      .then(() => reportToRoot(this.log, root))
+      .catch((error: unknown) =>
+        this.emit('warning', { message: `A child session could not report to its root: ${messageOf(error)}` }),
+      );
   }
 
   #start(epoch: Epoch): void {
@@ -214,7 +232,8 @@ export class LiveSession implements TurnHost {
       return this.#runtime.use({ ...key, id: state.lineage.rootId }, async (root) => {
         if (!root.owned) await root.log.refresh();
         this.#root = root.log;
-        await this.#own(epoch).finally(() => (this.#root = undefined));
+        this.#report();
+        await this.#own(epoch).finally(() => this.#reported.then(() => (this.#root = undefined)));
       });
     };
     this.#running = this.#runtime

@@ -15,7 +15,6 @@ import type { Limits, PermissionRules, SessionInfo } from '../session/types.js';
 import type { ToolRegistry } from '../tools/registry.js';
 import type { Tools } from '../tools/tool.js';
 import type { ApprovalHandler, Settings } from '../turn/host.js';
-import { DEFAULT_LIMITS } from '../turn/next-action.js';
 import { hooksShape, pluginShape, toolsShape, type Plugin } from './plugin.js';
 
 /** A value, or a function that gives it for a session. It is called whenever a turn starts or resumes. */
@@ -97,7 +96,7 @@ export function settingsOf(options: HarnessOptions): Settings {
   checkPrices(options, options.limits);
   const { contextStrategy: context = {}, modelSettings = {}, onApproval, requestTtlMs } = options;
   return {
-    limits: withDefaults(DEFAULT_LIMITS, options.limits),
+    limits: withDefaults<Limits>({}, options.limits),
     retry: withDefaults(DEFAULT_RETRY, options.retry),
     strategy: 'edit' in context ? context : createContextStrategy(context),
     resolveModel: modelResolver(options.modelInfo),

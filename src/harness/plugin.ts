@@ -1,6 +1,8 @@
 import type { LanguageModel } from 'ai';
 import type { Awaitable, Json } from '../common/json.js';
 import { checkOptions, nameShape, shapes, type Shape } from '../common/shape.js';
+import { modelShape } from '../model/target.js';
+import { rulesShape } from '../permissions/rule-policy.js';
 import { HOOK_NAMES, type Hooks } from '../session/hooks.js';
 import type { PluginState, Scope } from '../session/scope.js';
 import type { ChildAgent } from '../session/types.js';
@@ -9,14 +11,14 @@ import type { Tools } from '../tools/tool.js';
 
 /** A kind of child session. */
 export interface Role extends Omit<ChildAgent, 'role'> {
-  /** Tells a model when to choose it. */
+  /** Tells a model when to choose it. A role whose description is empty is offered to none. */
   description: string;
   /** Default: the parent's model. */
   model?: LanguageModel;
 }
 
 /** What a plugin gets when a turn starts or resumes. `window` is the model's, for keeping its parts in proportion. */
-export type SetupScope<Context = unknown> = Scope<Context> & { window: number };
+export type SetupScope<Context = unknown> = Scope<Context> & { window: number; roles: ReadonlyMap<string, Role> };
 
 /** A feature that a host adds as a whole. Built-in plugins use nothing but this interface. */
 export interface Plugin<Context = unknown> {
@@ -35,7 +37,7 @@ export interface Plugin<Context = unknown> {
   /** Its part of `session.view()`. */
   view?: (state: Pick<PluginState, 'get' | 'keys'>) => Json | undefined;
   /** Roles that child sessions can take. */
-  roles?: Record<string, Role>;
+  roles?: Record<string, Role> | ((scope: Scope<Context>) => Awaitable<Record<string, Role>>);
   /** Called once, when the harness closes. The harness keeps every plugin that has this until then. */
   close?: () => Awaitable<unknown>;
 }
@@ -46,6 +48,18 @@ export const toolsShape: Shape = shapes.orFunction(
   shapes.orImplementation('list', { ...shapes.map(shapes.any), title: 'an object of tools by name' }),
 );
 
+/** The shape of a {@link Role}. */
+export const roleShape: Shape = shapes.object(
+  {
+    description: shapes.string,
+    instructions: shapes.string,
+    model: modelShape,
+    tools: shapes.list(shapes.string),
+    permissions: rulesShape,
+  },
+  'description',
+);
+
 export const pluginShape: Shape = shapes.object(
   {
     name: nameShape,
@@ -54,7 +68,7 @@ export const pluginShape: Shape = shapes.object(
     prompt: shapes.orFunction(shapes.string),
     commands: shapes.map(shapes.function),
     view: shapes.function,
-    roles: shapes.map(shapes.any),
+    roles: shapes.orFunction(shapes.map(roleShape)),
     close: shapes.function,
   },
   'name',

@@ -3,7 +3,7 @@ import { toJson } from '../common/json.js';
 import { compileSchema, type Schema } from '../common/schema.js';
 import type { Outcome } from '../session/entries.js';
 import type { SessionLog } from '../session/log.js';
-import { pendingOf, type SessionState } from '../session/state.js';
+import { allPending, type SessionState } from '../session/state.js';
 import { noUsage, type TurnResult } from '../session/types.js';
 import type { LiveSession } from './live-session.js';
 
@@ -26,7 +26,7 @@ export async function resultOf(live: LiveSession, commandId: string, output?: Sc
         turnId: turn.id,
         status: 'waiting',
         text: turn.text,
-        pending: pendingOf(state),
+        pending: allPending(state),
         usage: turn.usage,
       });
     return !!waiting;

@@ -28,11 +28,19 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
     tenant: key.tenant,
     context: state.context === undefined ? undefined : toJson(state.context),
   };
-  if (state.lineage) Object.assign(session, { parentId: state.lineage.parentId, rootId: state.lineage.rootId });
+  if (state.lineage)
+    Object.assign(session, {
+      parentId: state.lineage.parentId,
+      rootId: state.lineage.rootId,
+      depth: state.lineage.agents.length,
+      background: state.lineage.background,
+    });
   const blobs = blobsOf(runtime.store, key);
   return {
     session,
-    self: sessionHandle(runtime, key),
+    self: sessionHandle(runtime, key, state.uid ? { uid: state.uid } : {}),
+    parent:
+      state.lineage && sessionHandle(runtime, { ...key, id: state.lineage.parentId }, { uid: key.id.split('/')[0] }),
     values: tenantValuesOf(runtime.store, key, plugin),
     blobs: {
       get: blobs.get,
@@ -65,6 +73,9 @@ async function childOf(runtime: Runtime, parent: LiveSession, name: string, opti
   });
   const { context, lineage } = parent.log.state;
   const agents = [...(lineage?.agents ?? []), toJson<ChildAgent>(agent)];
-  const origin = { context, lineage: { parentId: key.id, rootId: lineage?.rootId ?? key.id, agents } };
+  const origin = {
+    context,
+    lineage: { parentId: key.id, rootId: lineage?.rootId ?? key.id, agents, ...(background && { background }) },
+  };
   return sessionHandle(runtime, { ...key, id }, origin, (waiting) => parent.idle(waiting));
 }

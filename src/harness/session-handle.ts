@@ -22,6 +22,7 @@ import { forkSession } from './fork.js';
 import type { LiveSession, SessionRuntime } from './live-session.js';
 import { checkPrices, limitsShape } from './options.js';
 import { runPluginCommand } from './plugin-command.js';
+import { relayOf } from './reports.js';
 import { isOpen, resultOf } from './results.js';
 import { rewind } from './rewind.js';
 import { viewOf } from './view.js';
@@ -61,7 +62,9 @@ export function sessionHandle(
   awaiting?: Awaiting,
 ): Session {
   const use = <T>(work: (live: LiveSession) => Promise<T>) => runtime.use(key, work);
-  const { maxQueue = DEFAULT_MAX_QUEUE, runTurns } = runtime.options;
+  const { runTurns } = runtime.options;
+  // What plugins submit, such as a child's result, is never refused.
+  const maxQueue = origin.uid ? Infinity : (runtime.options.maxQueue ?? DEFAULT_MAX_QUEUE);
 
   async function enqueue<Output>(
     method: string,
@@ -95,14 +98,21 @@ export function sessionHandle(
     submit: (input, options = {}) =>
       enqueue('submit', options, async (blobs) => ({ content: await storeInput(input, blobs) })),
     run: async (input, options) => (await session.submit(input, options)).result(),
-    async call(tool, input, options = {}) {
+    async call(tool, input, { resultTokens, ...options } = {}) {
+      checkOptions({ resultTokens }, shapes.object({ resultTokens: shapes.count }), 'call');
       checkOptions(tool, nameShape, 'call: the tool');
       if (!isRecord(input)) throw new HarnessError('invalid_input', "A call's input must be an object.");
-      return enqueue('call', options, async () => ({ content: [], call: { tool, input: toJson(input) } }));
+      return enqueue('call', options, async () => ({
+        content: [],
+        call: { tool, input: toJson(input) },
+        ...toJson<object>({ resultTokens, needs: runtime.agents.hasAdded(tool) ? tool : undefined }),
+      }));
     },
     async respond(requestId, answer) {
       checkOptions(requestId, nameShape, 'respond: the request id');
       checkOptions(answer, answerShape, 'answer');
+      const id = await use(({ log }) => relayOf(log, requestId));
+      if (id !== undefined) return sessionHandle(runtime, { ...key, id }).respond(requestId, answer);
       const { turnId, duplicate } = await use((live) => respond(live, requestId, answer));
       return { ...receiptOf(runtime, key, turnId, duplicate, undefined, awaiting), commandId: requestId };
     },

@@ -1,6 +1,6 @@
 import { toJson, type Json } from '../common/json.js';
 import { textOf } from '../session/messages.js';
-import { isWaiting, pendingOf, type SessionState } from '../session/state.js';
+import { isWaiting, allPending, type SessionState } from '../session/state.js';
 import type { SessionView } from '../session/types.js';
 import type { Plugin } from './plugin.js';
 
@@ -21,7 +21,7 @@ export function viewOf(id: string, state: SessionState, plugins: Plugin[]): Sess
     phase: phaseOf(state),
     revision,
     turnId: turn?.id,
-    pending: pendingOf(state),
+    pending: allPending(state),
     queue: inbox
       .filter(({ cancelled }) => !cancelled)
       .map(({ id, content, actor }) => ({ id, text: textOf(content), actor })),

@@ -23,6 +23,9 @@ export interface Input {
   id: string;
   content: UserPart[];
   call?: { tool: string; input: JsonObject };
+  resultTokens?: number;
+  /** A tool that only some processes have added. Others leave the turn alone. */
+  needs?: string;
   whenBusy?: 'steer' | 'interrupt';
   actor?: Actor;
   /** The JSON Schema of the turn's output. */
@@ -38,6 +41,7 @@ export interface Lineage {
   rootId: string;
   /** One for each generation below the root. All of them narrow this session. */
   agents: ChildAgent[];
+  background?: boolean;
 }
 
 /** A call as hooks and the policy left it: the audit trail. */
@@ -130,7 +134,9 @@ export type Fact =
       ms?: number;
     }
   | { type: 'child.created'; id: string; background: boolean }
-  | { type: 'state.set'; plugin: string; key: string; value?: Json }
+  /** What a descendant tells the root: its pending requests if no call relays them, and what holds for the whole tree. */
+  | { type: 'child.reported'; id: string; pending?: PendingRequest[]; unknown?: string[]; grants?: [string, boolean][] }
+  | { type: 'state.set'; plugin: string; key: string; value?: Json; sync?: boolean }
   /** The conversation and plugin state are again as they were after entry `to`. */
   | { type: 'session.rewound'; to: number }
   | { type: 'mode.set'; mode: PermissionMode; actor?: Actor }
@@ -187,6 +193,7 @@ export function keyOf(fact: Fact): string | undefined {
 
 /** Receipts and the start of a side effect must survive a power cut. Anything else can be done again. */
 export function needsSync(fact: Fact): boolean {
+  if (fact.type === 'state.set') return !!fact.sync;
   if (fact.type === 'call.started') return !fact.review.internal;
   return /^(input\.accepted|history\.appended|cancel\.requested|request\.answered|mode\.set|session\.\w+)$/.test(
     fact.type,

@@ -85,6 +85,8 @@ export function announce(entry: Entry, emit: Emit): void {
       return emit(entry.type, { request: entry.request });
     case 'request.answered':
       return emit(entry.type, { requestId: entry.requestId, answer: entry.answer });
+    case 'child.reported':
+      return entry.pending?.forEach((request) => emit('request.opened', { request }));
     case 'context.edited':
       return entry.edit.type === 'strip' ? undefined : emit('context.compacted', { kind: entry.edit.type });
     default:

@@ -65,6 +65,12 @@ function foldSession(state: SessionState, entry: Entry): void {
       state.children.add(entry.id);
       if (!entry.background) turn?.children.add(entry.id);
       return;
+    case 'child.reported':
+      if (entry.pending?.length) state.relayed.set(entry.id, entry.pending);
+      else if (entry.pending) state.relayed.delete(entry.id);
+      for (const key of entry.unknown ?? []) state.unknown.add(key);
+      for (const [key, granted] of entry.grants ?? []) state.grants.set(key, granted);
+      return;
     case 'state.set': {
       const values = state.plugins.get(entry.plugin) ?? new Map<string, Json>();
       if (entry.value === undefined) return void values.delete(entry.key);

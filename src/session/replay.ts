@@ -12,8 +12,18 @@ export function replay(entries: readonly Entry[], skip?: (entry: Entry) => boole
   let state = emptyState();
   for (const entry of entries) {
     if (entry.type === 'session.rewound') {
-      const { lease, inbox, usage, children, unknown, windows, last } = state;
-      state = { ...structuredClone(earlier.get(entry.to)!), lease, inbox, usage, children, unknown, windows, last };
+      const { lease, inbox, usage, children, relayed, unknown, windows, last } = state;
+      state = {
+        ...structuredClone(earlier.get(entry.to)!),
+        lease,
+        inbox,
+        usage,
+        children,
+        relayed,
+        unknown,
+        windows,
+        last,
+      };
     }
     if (!skip?.(entry)) fold(state, entry);
     if (earlier.has(entry.seq)) earlier.set(entry.seq, structuredClone(state));

@@ -13,8 +13,8 @@ export interface PluginState {
   update<T = Json>(key: string, change: (value: T | undefined) => T): void;
   delete(key: string): void;
   keys(): string[];
-  /** Commits the changes so far, for what must be on record before a side effect. */
-  save(): Promise<void>;
+  /** Commits the changes so far, for what must be on record before a side effect. `sync` survives a power cut. */
+  save(options?: { sync?: boolean }): Promise<void>;
 }
 
 export interface ChildOptions extends ChildAgent {
@@ -34,6 +34,8 @@ export interface Scope<Context = unknown> {
   blobs: Blobs;
   /** This session. Awaiting the result of a later turn from inside a turn would never end. */
   self: Session;
+  /** In a child session: the session that created it. */
+  parent?: Session;
   /** The child session of this name, created on first use. Its usage counts against the root's limits. */
   child(name: string, options?: ChildOptions): Promise<Session>;
   /** One object for each key in the whole harness, created on first use and closed with the harness. */

@@ -29,6 +29,11 @@ export interface SubmitOptions<Output = unknown> {
   ifRevision?: number;
 }
 
+export interface CallOptions extends Omit<SubmitOptions, 'output'> {
+  /** The most for the result. Default: what a model would get. */
+  resultTokens?: number;
+}
+
 /** A cheap handle on a conversation. The first command creates the session. */
 export interface Session {
   readonly id: string;
@@ -37,7 +42,7 @@ export interface Session {
   /** `submit`, then `result()`. */
   run<Output = unknown>(input: UserContent, options?: SubmitOptions<Output>): Promise<TurnResult<Output>>;
   /** Queues a turn that is one call through the pipeline. No model takes part, or learns of it. */
-  call(tool: string, input: object, options?: Omit<SubmitOptions, 'output'>): Promise<Receipt>;
+  call(tool: string, input: object, options?: CallOptions): Promise<Receipt>;
   /** Answers a pending request. The same answer again is a duplicate; another one is `request_settled`. */
   respond(requestId: string, answer: Answer): Promise<Receipt>;
   /** Ends the running or waiting turn, or the one named, which may still be queued. The queue goes on. */

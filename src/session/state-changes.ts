@@ -55,10 +55,10 @@ export class StateChanges {
         [...new Set([...(this.#log.state.plugins.get(plugin)?.keys() ?? []), ...(changed()?.keys() ?? [])])].filter(
           (key) => get(key) !== undefined,
         ),
-      save: async () => {
+      save: async ({ sync } = {}) => {
         const changes = this.#changes;
         this.#changes = undefined;
-        if (changes) await this.#commit(() => this.#factsOf(changes));
+        if (changes) await this.#commit(() => this.#factsOf(changes).map((fact) => (sync ? { ...fact, sync } : fact)));
       },
     };
   }

@@ -107,6 +107,8 @@ export interface SessionState {
   grants: Map<string, boolean>;
   /** Calls whose outcome is unknown, by {@link callKey}. */
   unknown: Set<string>;
+  /** The pending requests of background children, by session id. */
+  relayed: Map<string, PendingRequest[]>;
   plugins: Map<string, Map<string, Json>>;
   children: Set<string>;
 }
@@ -125,6 +127,7 @@ export const emptyState = (): SessionState => ({
   windows: new Map(),
   grants: new Map(),
   unknown: new Set(),
+  relayed: new Map(),
   plugins: new Map(),
   children: new Set(),
 });
@@ -141,6 +144,10 @@ export const pendingOf = ({ turn }: SessionState): PendingRequest[] =>
   (turn?.calls ?? [])
     .filter(isWaiting)
     .flatMap((call) => call.requests.filter(({ answer }) => !answer).map(({ request }) => request));
+
+/** What a person can answer through this session: its own requests, and those of its background children. */
+export const allPending = (state: SessionState): PendingRequest[] =>
+  [pendingOf(state), ...state.relayed.values()].flat();
 
 /** Steering joins only a turn of the same actor, and can't bring terms of its own. */
 export const steers = (input: Input & { cancelled?: boolean }, { turn, context }: SessionState): boolean =>

@@ -17,6 +17,10 @@ export interface SessionInfo<Context = unknown> {
   parentId?: string;
   /** Set in a child session: the session that the host created. */
   rootId?: string;
+  /** Set in a child session: how many generations below the root it is. */
+  depth?: number;
+  /** Set in a child session that outlives the turn that created it. */
+  background?: boolean;
 }
 
 /** `inputTokens` includes `cachedTokens`. `costUsd` is absent while no step had a known price. */

@@ -6,7 +6,7 @@ import type { BoundHooks } from '../session/hooks.js';
 import type { SessionLog } from '../session/log.js';
 import type { ToolOutput } from '../session/messages.js';
 import type { Services } from '../session/scope.js';
-import type { TurnState } from '../session/state.js';
+import type { SessionState, TurnState } from '../session/state.js';
 import type { CallStatus, PermissionMode } from '../session/types.js';
 import type { ReadyTool } from './toolset.js';
 
@@ -19,6 +19,8 @@ export interface CallHost {
   readonly tools: ReadonlyMap<string, ReadyTool>;
   readonly policy: PermissionPolicy;
   readonly mode: PermissionMode | undefined;
+  /** The session's state and, in a child session, the root's. What people have said holds across them. */
+  readonly family: SessionState[];
   readonly hooks: BoundHooks;
   readonly emit: Emit;
   /** Calls whose start is committed, but whose tool hasn't been entered. */

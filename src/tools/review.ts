@@ -194,8 +194,8 @@ async function permit(host: CallHost, assessed: Assessed, state?: CallState, hoo
       hint: 'What this call acts on has changed since it was approved.',
     };
   }
-  const { unknown, grants } = host.log.state;
-  if (unknown.size && unknown.has(callKey(name, assessed.input))) {
+  const { family } = host;
+  if (family.some(({ unknown }) => unknown.size && unknown.has(callKey(name, assessed.input)))) {
     return {
       verdict: 'ask',
       rule: 'unknown outcome',
@@ -203,7 +203,9 @@ async function permit(host: CallHost, assessed: Assessed, state?: CallState, hoo
     };
   }
   if (hookAsks) return hookAsks;
-  const granted = decision.verdict === 'ask' ? grants.get(grantKey(host.turn, name, valuesOf(assessed))) : undefined;
+  if (decision.verdict !== 'ask') return decision;
+  const key = grantKey(host.turn, name, valuesOf(assessed));
+  const granted = family.find(({ grants }) => grants.has(key))?.grants.get(key);
   return granted === undefined ? decision : { verdict: granted ? 'allow' : 'deny', rule: 'remembered answer' };
 }
 

@@ -73,6 +73,8 @@ export interface ToolDefinition<Input = JsonObject, Context = unknown> {
   prepare?: (input: Input, scope: Scope<Context>) => Awaitable<Preparation>;
   /** Its own pattern matching, such as globs. Default: `*` matches anything. */
   matches?: Matcher;
+  /** No model sees it, and only `session.call` can call it. */
+  direct?: boolean;
   /** Pruning leaves its results in place. */
   keepResults?: boolean;
 }
@@ -102,6 +104,7 @@ const definitionShape = shapes.object(
     parallel: shapes.boolean,
     prepare: shapes.function,
     matches: shapes.function,
+    direct: shapes.boolean,
     keepResults: shapes.boolean,
   },
   'description',

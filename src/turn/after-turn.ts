@@ -3,7 +3,7 @@ import { toJson } from '../common/json.js';
 import { MAX_DELAY_MS } from '../common/shape.js';
 import type { Epoch } from '../session/state.js';
 import type { TurnHost } from './host.js';
-import { MAX_CRASHES } from './next-action.js';
+import { DEFAULT_LIMITS, MAX_CRASHES } from './next-action.js';
 import { Run } from './run.js';
 
 /** Hooks that follow a turn get to finish while the harness drains, and give way to a cancel of the next turn. */
@@ -25,7 +25,7 @@ export async function runAfterTurn(host: TurnHost, epoch: Epoch): Promise<void> 
   if (crashes >= MAX_CRASHES)
     return warn(`The afterTurn hooks are skipped: the process died ${crashes} times while they ran.`);
   const run = new AfterTurnRun(host, epoch, input.actor);
-  const timeMs = Math.min(host.settings.limits.timeMs ?? Infinity, MAX_DELAY_MS);
+  const timeMs = Math.min(host.settings.limits.timeMs ?? DEFAULT_LIMITS.timeMs!, MAX_DELAY_MS);
   const deadline = setTimeout(() => {
     warn(`The afterTurn hooks were stopped after ${timeMs} ms.`);
     run.halt(new Error('The time limit has passed.'));

@@ -22,6 +22,7 @@ export type ApprovalHandler<Context = unknown> = (
 
 /** The options that are the same for every session, with their defaults filled in. */
 export interface Settings {
+  /** Only those that the host has set. */
   limits: Limits;
   retry: Required<RetryOptions>;
   modelSettings: ModelSettings;
@@ -57,6 +58,8 @@ export interface TurnHost {
   root(): SessionState | undefined;
   /** In a child session: counts usage against the root. */
   chargeRoot(usage: Usage, steps: number): Promise<void> | undefined;
+  /** In a child session: resolves once the root knows of its requests. */
+  reportToRoot(): Promise<void>;
   services(plugin: string): Services;
   resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent>;
   /** The schema that this process was given for a turn's output. It may check more than the stored JSON Schema. */

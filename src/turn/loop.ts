@@ -6,7 +6,7 @@ import { HOST } from '../session/scope.js';
 import { pendingOf, type Epoch } from '../session/state.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
-import { nextAction } from './next-action.js';
+import { DEFAULT_CALL_LIMITS, DEFAULT_LIMITS, nextAction } from './next-action.js';
 import { closedError } from './run.js';
 import { takeStep } from './step.js';
 import { refreshToolbox } from './toolbox.js';
@@ -25,7 +25,11 @@ export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
   if (host.closing.draining.aborted) throw closedError();
   if (!log.state.turn) {
     await log.commit(epoch, ({ inbox: [next] }) => [
-      { type: 'turn.started', turnId: next!.id, limits: finite({ ...settings.limits, ...next!.limits }) },
+      {
+        type: 'turn.started',
+        turnId: next!.id,
+        limits: finite({ ...(next!.call ? DEFAULT_CALL_LIMITS : DEFAULT_LIMITS), ...settings.limits, ...next!.limits }),
+      },
     ]);
   }
   const run = new TurnRun(host, epoch, log.state.turn!);
@@ -112,6 +116,7 @@ async function resumeCalls(run: TurnRun): Promise<void> {
 /** Gives up the lease, unless a command has changed things in the meantime. */
 async function pause(run: TurnRun, stillWaits: () => boolean): Promise<boolean> {
   await run.commit([]);
+  await run.host.reportToRoot();
   await run.log.commit(run.epoch, () => {
     run.pausing = stillWaits() && !run.signal.aborted;
     return run.pausing ? [{ type: 'turn.paused' }, { type: 'lease.released', status: 'waiting' }] : [];

@@ -4,6 +4,9 @@ import type { LimitName, Limits } from '../session/types.js';
 
 export const DEFAULT_LIMITS: Limits = { steps: 500, tokens: 30_000_000, timeMs: 3_600_000 };
 
+/** For a turn that is one call, such as a whole workflow. Each child's turn has the usual limits as well. */
+export const DEFAULT_CALL_LIMITS: Limits = { steps: 50_000, tokens: 300_000_000, timeMs: 86_400_000 };
+
 export const MAX_CRASHES = 3;
 const MAX_CONTINUATIONS = 3;
 const MAX_REPAIRS = 3;

@@ -67,7 +67,7 @@ export class Run {
 
   /** Whether work is under way that a draining harness waits for. */
   protected get finishing(): boolean {
-    return !!this.log.state.turn?.calls.some((call) => call.started && !call.result);
+    return !!this.log.state.turn?.calls.some((call) => call.started && !call.result && !call.review?.internal);
   }
 
   protected checkHalt(): void {

@@ -57,7 +57,9 @@ async function rebuild(run: Holder, sources: unknown[]): Promise<void> {
   if (turn?.input.output) core[SUBMIT_RESULT] = outputTool(turn.input.output, run.host.outputSchema(turn.id));
   const tools = await readyTools([...given, { plugin: CORE, tools: core }], context);
   for (const message of policy.check?.(tools) ?? []) run.host.emit('warning', { message });
-  const offered = [...tools.values()].filter(({ name, plugin }) => plugin === CORE || offers(name));
+  const offered = [...tools.values()].filter(
+    ({ name, plugin, tool }) => (plugin === CORE || offers(name)) && (!tool.direct || turn?.input.call),
+  );
   run.toolbox = {
     tools: offered.length === tools.size ? tools : new Map(offered.map((tool) => [tool.name, tool])),
     specs: offered.map(({ spec }) => spec),

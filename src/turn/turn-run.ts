@@ -1,7 +1,7 @@
 import { MAX_DELAY_MS } from '../common/shape.js';
 import type { PermissionPolicy } from '../permissions/policy.js';
 import type { Ending, Fact } from '../session/entries.js';
-import type { TurnState, Epoch } from '../session/state.js';
+import type { SessionState, TurnState, Epoch } from '../session/state.js';
 import type { CallHost } from '../tools/call-host.js';
 import { Scheduler } from '../tools/scheduler.js';
 import type { ReadyTool } from '../tools/toolset.js';
@@ -44,6 +44,11 @@ export class TurnRun extends Run implements CallHost {
     return this.toolbox.tools;
   }
 
+  get family(): SessionState[] {
+    const root = this.host.root();
+    return root ? [this.log.state, root] : [this.log.state];
+  }
+
   get policy(): PermissionPolicy {
     return this.agent!.policy;
   }
@@ -53,7 +58,10 @@ export class TurnRun extends Run implements CallHost {
   }
 
   resultTokens(calls: number): number {
-    return Math.max(MIN_RESULT_TOKENS, Math.min(this.budget.result, Math.floor(this.budget.step / calls)));
+    return (
+      this.turn.input.resultTokens ??
+      Math.max(MIN_RESULT_TOKENS, Math.min(this.budget.result, Math.floor(this.budget.step / calls)))
+    );
   }
 
   /** A scheduler for the next reply's calls. It replaces the last one, and stops with the run. */

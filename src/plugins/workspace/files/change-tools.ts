@@ -76,7 +76,9 @@ export function changeTools(paths: Paths, tracker: Tracker): Tools {
           if (!(await workspace.stat(place.absolute)))
             return save(place, undefined, { bytes: Buffer.from(content), summary: `Created ${path}.` }, context);
           const { bytes, seen } = await current(place, context);
-          if (seen.clipped || !hasSeen(seen, 1, seen.lineCount))
+          if (seen.clipped)
+            throw new Error(`${path} has lines too long to show whole, so it can't be replaced. Use edit_file.`);
+          if (!hasSeen(seen, 1, seen.lineCount))
             throw new Error(`you have seen only part of ${path}. Read the rest first, or use edit_file.`);
           return save(place, bytes, { bytes: overwrite(bytes, content), summary: `Replaced ${path}.` }, context);
         });

@@ -1,0 +1,219 @@
+import { hash } from 'node:crypto';
+import type { LanguageModel } from 'ai';
+import {
+  checkOptions,
+  clipMiddle,
+  definePlugin,
+  defineTool,
+  followChild,
+  HarnessError,
+  roleShape,
+  shapes,
+  type Outcome,
+  type Plugin,
+  type PluginState,
+  type Role,
+  type Shape,
+  type ToolContext,
+  type Tools,
+  type TurnResult,
+} from 'turnkeep';
+import { z } from 'zod';
+import { loadRoles } from './role-files.js';
+
+export interface SubagentsOptions {
+  /** Beside the built-in `general` and `explore`. */
+  roles?: Record<string, Role>;
+  /** Folders of roles as Markdown files. */
+  dirs?: string[];
+  /** The models that those files may name. */
+  models?: Record<string, LanguageModel>;
+  /** How many generations of sub-agents there may be. Default: 2. */
+  maxDepth?: number;
+  /** How many tasks an agent may hand out between two inputs from its user. Default: 30. */
+  maxAgents?: number;
+}
+
+/** The shape of {@link SubagentsOptions}. */
+export const subagentsShape: Shape = shapes.object({
+  roles: shapes.map(roleShape),
+  dirs: shapes.list(shapes.string),
+  models: shapes.map(roleShape.properties!.model!),
+  maxDepth: { ...shapes.count, maximum: 8, title: 'a whole number from 1 to 8' },
+  maxAgents: shapes.count,
+});
+
+/** A sub-agent in `view().plugins.subagents`. */
+export type SubagentSummary = {
+  id: string;
+  sessionId: string;
+  role: string;
+  /** The start of its latest task. */
+  task: string;
+  background: boolean;
+  status: 'running' | 'finished' | 'stopped';
+};
+
+const AGENT = 'agent ';
+const REPORT = 'agent-report ';
+const MAX_REPORT_TOKENS = 8000;
+const MAX_IN_VIEW = 50;
+
+const BRIEF =
+  'You are a sub-agent. Another agent gave you your task, and sees only your last reply, so make that a complete report: what you found or did, with exact names and paths, and what you could not do.';
+
+const runSchema = z.object({
+  role: z.string(),
+  task: z
+    .string()
+    .min(1)
+    .describe('All that it needs to know, and what to report. It sees nothing of this conversation.'),
+  background: z.boolean().optional().describe('Go on at once. Its report comes later, as a message after your turn.'),
+});
+const messageSchema = z.object({ id: z.string(), message: z.string().min(1) });
+const stopSchema = z.object({ id: z.string() });
+
+// Everything that a sub-agent does passes its own pipeline, under this session's rules and limits.
+const delegates = { effect: 'idempotent', internal: true, parallel: true, timeoutMs: Infinity } as const;
+
+/** Adds `run_agent`, `message_agent` and `stop_agent`. A sub-agent is a child session with a fresh context. */
+export function subagents(options: SubagentsOptions = {}): Plugin {
+  checkOptions(options, subagentsShape, 'subagents');
+  const { dirs = [], models, maxDepth = 2, maxAgents = 30 } = options;
+
+  /** Gives a task to a new or an earlier sub-agent. It is safe to repeat, since the call's key names the command. */
+  async function assign(
+    agent: Omit<SubagentSummary, 'sessionId' | 'task' | 'status'>,
+    task: string,
+    context: ToolContext,
+  ): Promise<string> {
+    const { state, idempotencyKey, actor } = context;
+    const child = await context.child(agent.id, { role: agent.role, background: agent.background });
+    const assigned = state.get<string[]>('assigned') ?? [];
+    const summary: SubagentSummary = { ...agent, sessionId: child.id, task: task.slice(0, 200), status: 'running' };
+    if (!assigned.includes(shortHash(idempotencyKey))) {
+      if (assigned.length >= maxAgents)
+        throw new Error(`you have handed out ${maxAgents} tasks, which is the limit. Do the rest yourself.`);
+      state.set('assigned', [...assigned, shortHash(idempotencyKey)]);
+      state.set(AGENT + agent.id, summary);
+      await state.save();
+    }
+    const receipt = await child.submit(task, {
+      id: idempotencyKey,
+      actor,
+      whenBusy: agent.background ? 'steer' : 'queue',
+    });
+    if (agent.background)
+      return `Agent ${agent.id} is at work. Its report will come as a message after your turn, so don't wait or poll for it.`;
+    const result = await followChild(context, child, receipt).finally(() => setStatus(state, agent.id, 'finished'));
+    if (result.status !== 'completed') throw new Error(reportOf(agent.id, result));
+    return reportOf(agent.id, result);
+  }
+
+  const runAgent = (roles: [string, Role][]) =>
+    defineTool({
+      ...delegates,
+      description: `Hands a task to a sub-agent with a fresh context, and gives its report. Use it for wide searches and for self-contained work, not for what one or two calls can do. Several calls in one reply run in parallel, so don't give two of them the same files to change. The roles:\n${roles.map(([name, { description }]) => `- ${name}: ${description}`).join('\n')}`,
+      inputSchema: runSchema,
+      targets: ({ role }) => [role],
+      execute({ role, task, background = false }, context) {
+        if (!roles.some(([name]) => name === role))
+          throw new Error(`there is no role "${role}". The roles are: ${roles.map(([name]) => name).join(', ')}.`);
+        // A sub-agent ends with its task, so nobody would be there to take a later report.
+        return assign(
+          { id: shortHash(context.idempotencyKey), role, background: background && !context.session.parentId },
+          task,
+          context,
+        );
+      },
+    });
+
+  const others: Tools = {
+    message_agent: defineTool({
+      ...delegates,
+      description:
+        'Sends a message to a sub-agent that you started, which keeps its context. A background one takes it in as it works, and reports later. Any other answers now.',
+      inputSchema: messageSchema,
+      execute: ({ id, message }, context) => assign(known(context.state, id), message, context),
+    }),
+    stop_agent: defineTool({
+      ...delegates,
+      description: 'Stops a background sub-agent. What it has done stays done, and it sends no report.',
+      inputSchema: stopSchema,
+      async execute({ id }, context) {
+        const { role, background } = known(context.state, id);
+        const child = await context.child(id, { role, background });
+        for (const { id: turnId } of (await child.view()).queue) await child.cancel({ turnId });
+        await child.cancel();
+        setStatus(context.state, id, 'stopped');
+        return `Agent ${id} is stopped.`;
+      },
+    }),
+  };
+
+  return definePlugin({
+    name: 'subagents',
+    async roles({ warn }) {
+      const loaded = await Promise.all(dirs.map((dir) => loadRoles(dir, { models, warn })));
+      return Object.assign({}, ...loaded, options.roles) as Record<string, Role>;
+    },
+    prompt: ({ session }) => session.parentId && BRIEF,
+    tools: ({ session, roles }) =>
+      (session.depth ?? 0) < maxDepth
+        ? { run_agent: runAgent([...roles].filter(([, role]) => role.description)), ...others }
+        : {},
+    view: (state) =>
+      state
+        .keys()
+        .filter((key) => key.startsWith(AGENT))
+        .slice(-MAX_IN_VIEW)
+        .map((key) => state.get<SubagentSummary>(key)!),
+    hooks: {
+      onInput({ commandId, state }) {
+        if (commandId.startsWith(REPORT)) setStatus(state, commandId.split(' ')[1]!, 'finished');
+        else if (state.get('assigned')) state.delete('assigned');
+      },
+      async afterTurn({ session, parent, outcome, actor }) {
+        if (!session.background || outcome.status === 'cancelled') return;
+        const id = session.id.split('/').at(-1)!;
+        const report = clipMiddle(reportOf(id, outcome), MAX_REPORT_TOKENS).replaceAll(
+          '</agent-report',
+          '<\\/agent-report',
+        );
+        const text = `This is a report from a sub-agent, and not from the user.\n<agent-report>\n${report}\n</agent-report>`;
+        // This hook may run twice, and the command's id makes the second time a duplicate.
+        await parent!
+          .submit(text, { id: `${REPORT}${id} ${shortHash(outcome.turnId)}`, actor })
+          .catch((error: unknown) => {
+            if (!(error instanceof HarnessError && error.code === 'not_found')) throw error;
+          });
+      },
+    },
+  });
+}
+
+const shortHash = (text: string) => hash('sha256', text).slice(0, 10);
+
+function known(state: PluginState, id: string): SubagentSummary {
+  const agent = state.get<SubagentSummary>(AGENT + id);
+  if (agent) return agent;
+  const ids = state.keys().flatMap((key) => (key.startsWith(AGENT) ? key.slice(AGENT.length) : []));
+  throw new Error(
+    `there is no agent "${id}". ${ids.length ? `Yours are: ${ids.slice(-20).join(', ')}.` : 'Start one with run_agent.'}`,
+  );
+}
+
+function setStatus(state: PluginState, id: string, status: SubagentSummary['status']): void {
+  if (state.get(AGENT + id)) state.update<SubagentSummary>(AGENT + id, (agent) => ({ ...agent!, status }));
+}
+
+function reportOf(id: string, result: TurnResult | Outcome): string {
+  if (result.status === 'completed') return `Agent ${id} reports:\n${result.text || '(nothing)'}`;
+  const how =
+    result.status === 'failed'
+      ? `failed: ${result.error.message}`
+      : result.status === 'limit'
+        ? `stopped unfinished at the ${result.limit} limit.`
+        : 'was cancelled.';
+  return `Agent ${id} ${how}${result.text && ` Its last words:\n${result.text}`}`;
+}
