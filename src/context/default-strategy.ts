@@ -2,7 +2,7 @@ import type { LanguageModel } from 'ai';
 import { checkOptions, shapes, type Shape } from '../common/shape.js';
 import { modelShape } from '../model/target.js';
 import type { ContextEdit } from '../session/entries.js';
-import { pruned, type HistoryItem } from '../session/history.js';
+import { pruned } from '../session/history.js';
 import type { ContextStrategy, ContextView } from './strategy.js';
 import { summarise } from './summary.js';
 
@@ -68,7 +68,7 @@ export function createContextStrategy(options: ContextOptions = {}): ContextStra
       const room = Math.max(0, Math.min(threshold, tokens) - view.fixedTokens);
       if (reason !== 'manual' && saving > 0 && tokens - saving - view.fixedTokens <= room * PRUNE_TO) return edit;
       const recent = reason === 'manual' ? 0 : (room * RECENT_SHARE) / view.scale;
-      return summarise(view, cutFor(view.items, keepSteps, recent), options.summaryModel, room);
+      return summarise(view, cutFor(view, keepSteps, recent), options.summaryModel, room);
     },
   };
 }
@@ -86,14 +86,15 @@ function planPruning(
 }
 
 /** The index from which items stay: whole steps, as many as fit. */
-function cutFor(items: readonly HistoryItem[], keepSteps: number, maxTokens: number): number {
+function cutFor({ items, turnId }: ContextView, keepSteps: number, maxTokens: number): number {
   let [cut, steps, tokens] = [items.length, 0, 0];
   for (let index = items.length - 1; index >= 0; index--) {
-    const { kind, tokens: size } = items[index]!;
+    const { kind, tokens: size, turnId: takenBy } = items[index]!;
     tokens += size;
     if (kind === 'summary' || (kind === 'reply' && ++steps > keepSteps)) break;
-    // Input that no step has answered yet stays last, whatever its size.
-    if (tokens > maxTokens && (steps > 0 || kind !== 'input')) break;
+    // The running turn's input survives anyway. Until a step answers it, it stays last, whatever its size.
+    const unanswered = !steps && turnId !== undefined && takenBy === turnId;
+    if (tokens > maxTokens && !unanswered) break;
     if (kind !== 'results') cut = index;
   }
   return cut;

@@ -1,9 +1,7 @@
-import type { Entry } from '../session/entries.js';
-import { outputText } from '../session/messages.js';
 import type { Tool, ToolContext } from '../tools/tool.js';
-import { describePart } from './summary.js';
+import { passagesOf, RECALL } from './passages.js';
 
-export const RECALL = 'recall_history';
+export { RECALL };
 
 interface RecallInput {
   query?: string;
@@ -35,15 +33,15 @@ export const recallTool: Tool = {
 };
 
 async function read(id: string, offset: number, context: ToolContext): Promise<string> {
-  let found: Entry | undefined;
-  for await (const entry of context.self.entries())
-    if (`#${entry.seq}` === id || (entry.type === 'call.ended' && entry.callId === id)) found = entry;
-  const text = found && (await wholeText(found, context));
+  const passages = await passagesOf(context);
+  const text = await passages.findLast((passage) => passage.id === id || passage.callId === id)?.text();
   if (!text) throw new Error(`the record has nothing with the id ${id}. Search it with \`query\`.`);
   if (offset >= text.length) return `That has only ${text.length} characters.`;
   // Any script takes under 1.5 tokens a character, and ASCII a quarter of one.
   const ascii = Buffer.byteLength(text) === text.length;
-  const end = offset + Math.floor((await context.outputTokens()) * (ascii ? 3 : 0.6));
+  let end = offset + Math.floor((await context.outputTokens()) * (ascii ? 3 : 0.6));
+  // A page never ends between the halves of a character.
+  if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
   return end >= text.length
     ? text.slice(offset)
     : `${text.slice(offset, end)}\n[${text.length - end} more characters. Go on with offset ${end}.]`;
@@ -52,35 +50,19 @@ async function read(id: string, offset: number, context: ToolContext): Promise<s
 async function search(query: string, skip: number, context: ToolContext): Promise<string> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const hits: string[] = [];
-  for await (const entry of context.self.entries()) {
+  for (const passage of await passagesOf(context)) {
     context.signal.throwIfAborted();
-    if (entry.type === 'call.ended' && entry.tool === RECALL) continue;
-    const text = await wholeText(entry, context);
+    if (passage.recalled) continue;
+    const text = await passage.text();
     const lower = text.toLowerCase();
     if (!words.every((word) => lower.includes(word))) continue;
     const phrase = lower.indexOf(query.toLowerCase());
     const from = Math.max(0, (phrase < 0 ? lower.indexOf(words[0]!) : phrase) - EXCERPT);
-    const source =
-      entry.type === 'call.ended' ? `result of ${entry.tool}` : entry.type === 'step.replied' ? 'you' : 'user';
     hits.push(
-      `id #${entry.seq}, offset ${from} (${source}): ${text.slice(from, from + 3 * EXCERPT).replace(/\s+/g, ' ')}`,
+      `id ${passage.id}, offset ${from} (${passage.source}): ${text.slice(from, from + 3 * EXCERPT).replace(/\s+/g, ' ')}`,
     );
     if (hits.length > skip + MAX_HITS)
       return `${hits.slice(skip, -1).join('\n')}\n[There are more. Go on with offset ${skip + MAX_HITS}.]`;
   }
   return hits.slice(skip).join('\n') || 'Nothing in the record has all of those words. Try fewer or other words.';
-}
-
-async function wholeText(entry: Entry, { blobs }: ToolContext): Promise<string> {
-  if (entry.type === 'call.ended') {
-    const blob = entry.blob && (await blobs.get(entry.blob));
-    return blob ? Buffer.from(blob).toString() : outputText(entry.output);
-  }
-  if (entry.type === 'history.appended')
-    return entry.messages.flatMap(({ content }) => content.map(describePart)).join('\n');
-  if (entry.type !== 'input.accepted' && entry.type !== 'step.replied') return '';
-  return entry.content
-    .filter((part) => !('toolName' in part && part.toolName === RECALL))
-    .map(describePart)
-    .join('\n');
 }

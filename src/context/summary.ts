@@ -1,5 +1,5 @@
 import type { LanguageModel } from 'ai';
-import { HarnessError } from '../common/harness-error.js';
+import { HarnessError, hasCode } from '../common/harness-error.js';
 import { clipMiddle, estimateTokens } from '../common/text.js';
 import type { ContextEdit } from '../session/entries.js';
 import type { HistoryItem } from '../session/history.js';
@@ -23,6 +23,8 @@ const PREFACE =
 
 const MAX_SUMMARY_TOKENS = 8000;
 const MIN_SUMMARY_TOKENS = 200;
+/** A summariser that can't hold a piece of this size is of no use. */
+const MIN_PIECE_TOKENS = 1000;
 
 /**
  * Proposes a summary in place of the items before index `cut`, or nothing if there is nothing to replace.
@@ -69,7 +71,7 @@ async function foldIn(
   let problem = '';
   for (let attempt = 1; attempt <= 3; attempt++) {
     const earlier = notes && `<earlier-notes>\n${notes}\n</earlier-notes>\n`;
-    const prompt = `${earlier}<transcript>\n${transcript}\n</transcript>\nWrite the notes, in at most ${Math.floor(maxTokens / 2 / attempt)} words.`;
+    const prompt = `${earlier}<transcript>\n${transcript.replaceAll('</transcript', '<\\/transcript')}\n</transcript>\nWrite the notes, in at most ${Math.floor(maxTokens / 2 / attempt)} words.`;
     try {
       const { text, complete } = await model.generate({ instructions, prompt });
       problem = !text.trim()
@@ -81,12 +83,25 @@ async function foldIn(
             : '';
       if (!problem) return text.trim();
     } catch (error) {
-      if (!(error instanceof HarnessError && error.code === 'context_overflow')) throw error;
-      problem = "impossible, since its input overflows the summariser's window";
-      transcript = clipMiddle(transcript, estimateTokens(transcript) / 3);
+      if (!hasCode(error, 'context_overflow')) throw error;
+      if (estimateTokens(transcript) < MIN_PIECE_TOKENS)
+        throw unusable("impossible, since its input overflows the summariser's window");
+      for (const half of halves(transcript)) notes = await foldIn(model, instructions, notes, half, maxTokens);
+      return notes;
     }
   }
-  throw new HarnessError('context_overflow', `The conversation could not be summarised: the summary was ${problem}.`);
+  throw unusable(problem);
+}
+
+const unusable = (problem: string) =>
+  new HarnessError('context_overflow', `The conversation could not be summarised: the summary was ${problem}.`);
+
+/** Splits at a line break near the middle, if there is one. */
+function halves(text: string): string[] {
+  const middle = text.length >> 1;
+  const lineBreak = text.lastIndexOf('\n', middle);
+  const cut = lineBreak > middle / 2 ? lineBreak : middle;
+  return [text.slice(0, cut).toWellFormed(), text.slice(cut).toWellFormed()];
 }
 
 /** The transcript as text, in pieces of at most `maxTokens`. */

@@ -1,5 +1,5 @@
 import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
-import { toJson } from '../common/json.js';
+import { checkedEdit } from '../context/edit.js';
 import type { ContextView } from '../context/strategy.js';
 import type { ContextEdit } from '../session/entries.js';
 import { tokensOf } from '../session/messages.js';
@@ -42,7 +42,7 @@ export async function fitContext(run: Run, reason: ContextView['reason'], refusa
     if (!edit && view.reason === 'overflow') throw overflow(run, view, refusal);
     if (!edit) break;
     if (edit.type === 'summary' && reason !== 'manual') checkRefills(run, view);
-    await run.commit([{ type: 'context.edited', edit: toJson(edit) }]);
+    await run.commit([{ type: 'context.edited', edit: checkedEdit(edit) }]);
     await refreshToolbox(run);
     view = viewOf(run, 'budget');
   }
