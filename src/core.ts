@@ -1,9 +1,9 @@
 // The public API of the core. The workflow runner, which the root export adds, is built on this alone.
 
 export { createHarness, type Harness, type SessionSummary } from './harness/harness.js';
-export type { HarnessOptions, PerSession } from './harness/options.js';
+export { optionsShape, type HarnessOptions, type PerSession } from './harness/options.js';
 export { definePlugin, roleShape, type Plugin, type Role, type SetupScope } from './harness/plugin.js';
-export type { ApprovalHandler } from './turn/host.js';
+export type { ApprovalHandler, ToolSettings } from './turn/host.js';
 
 export { followChild } from './tools/follow-child.js';
 export { OutcomeUnknown } from './tools/call-host.js';

@@ -60,9 +60,9 @@ async function fromStandard(schema: StandardSchemaV1): Promise<CompiledSchema> {
 async function fromJsonSchema(schema: object): Promise<CompiledSchema> {
   const { Validator } = await import('@cfworker/json-schema');
   const json = toJson<JsonObject>(schema);
-  // Without `$schema`, a list under `items` is the one sign of draft 7 that later drafts would misread.
-  const defaultDraft = JSON.stringify(json).includes('"items":[') ? '7' : '2020-12';
-  const validator = new Validator(toJson<object>(json), { defaultDraft, shortCircuit: false });
+  // The validator reads the keywords of drafts 7 to 2020-12 side by side. Only draft 4 gives some another meaning.
+  const draft = typeof json.$schema === 'string' && json.$schema.includes('draft-04') ? '4' : '2020-12';
+  const validator = new Validator(toJson<object>(json), draft, false);
   return {
     json,
     parse(value) {

@@ -75,9 +75,14 @@ export class AgentResolver {
         .filter((section) => section?.trim())
         .join('\n\n')
         .toWellFormed(),
-      toolSources: [{ plugin: HOST, registry: registryOf(tools) }, ...parts],
-      offers: (name) =>
-        layers.every(({ tools: allowed }) => allowed?.some((pattern) => matchesWildcard(pattern, name)) ?? true),
+      toolSources: [
+        { plugin: HOST, registry: registryOf(typeof this.#options.tools === 'function' ? snapshot(tools) : tools) },
+        ...parts,
+      ],
+      offers: !layers.length
+        ? offersAll
+        : (name) =>
+            layers.every(({ tools: allowed }) => allowed?.some((pattern) => matchesWildcard(pattern, name)) ?? true),
       policy: layers.reduce(
         // A child's rules only narrow, so where they are silent they allow.
         (outer, { permissions }) =>
@@ -122,13 +127,19 @@ export class AgentResolver {
 const policyOf = (permissions: PermissionRules | PermissionPolicy = {}) =>
   'decide' in permissions ? permissions : createPermissionPolicy(permissions);
 
-const registryOf = (tools: Tools | ToolRegistry = {}): Pick<ToolRegistry, 'list'> =>
+const NO_TOOLS: Tools = {};
+const offersAll = () => true;
+
+/** A function may change the object that it gave last time, and an unchanged object counts as unchanged tools. */
+const snapshot = (tools: Tools | ToolRegistry | undefined) => (!tools || isRegistry(tools) ? tools : { ...tools });
+
+const registryOf = (tools: Tools | ToolRegistry = NO_TOOLS): Pick<ToolRegistry, 'list'> =>
   isRegistry(tools) ? tools : { list: () => tools };
 
 async function resolvePlugin({ name, tools, prompt }: Plugin, scope: SetupScope) {
   return {
     plugin: name,
-    registry: registryOf(typeof tools === 'function' ? await tools(scope) : tools),
+    registry: registryOf(typeof tools === 'function' ? snapshot(await tools(scope)) : tools),
     prompt: typeof prompt === 'function' ? await prompt(scope) : prompt,
   };
 }

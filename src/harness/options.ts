@@ -14,7 +14,7 @@ import type { SessionStore } from '../session/store.js';
 import type { Limits, PermissionRules, SessionInfo } from '../session/types.js';
 import type { ToolRegistry } from '../tools/registry.js';
 import type { Tools } from '../tools/tool.js';
-import type { ApprovalHandler, Settings } from '../turn/host.js';
+import type { ApprovalHandler, Settings, ToolSettings } from '../turn/host.js';
 import { hooksShape, pluginShape, toolsShape, type Plugin } from './plugin.js';
 
 /** A value, or a function that gives it for a session. It is called whenever a turn starts or resumes. */
@@ -30,6 +30,7 @@ export interface HarnessOptions<Context = unknown> {
   modelSettings?: ModelSettings;
   instructions?: PerSession<string, Context>;
   tools?: PerSession<Tools<Context> | ToolRegistry<Context>, Context>;
+  toolSettings?: ToolSettings;
   plugins?: PerSession<Plugin<Context>[], Context>;
   permissions?: PerSession<PermissionRules | PermissionPolicy<Context>, Context>;
   /** Without it, a turn with a request waits in the store for `session.respond`. */
@@ -69,6 +70,11 @@ export const optionsShape: Shape = shapes.object(
     modelSettings: settingsShape,
     instructions: orFunction(shapes.string),
     tools: toolsShape,
+    toolSettings: shapes.object({
+      enabled: shapes.list(shapes.string),
+      timeoutMs: shapes.map(shapes.delay),
+      searchAboveTokens: amount,
+    }),
     plugins: orFunction(shapes.list(pluginShape)),
     permissions: orFunction(orImplementation('decide', rulesShape)),
     onApproval: shapes.function,
@@ -94,13 +100,13 @@ export const withDefaults = <T extends object>(defaults: T, given: Partial<T> = 
 export function settingsOf(options: HarnessOptions): Settings {
   checkOptions(options, optionsShape, 'createHarness');
   checkPrices(options, options.limits);
-  const { contextStrategy: context = {}, modelSettings = {}, onApproval, requestTtlMs } = options;
+  const { contextStrategy: context = {}, modelSettings = {}, toolSettings = {}, onApproval, requestTtlMs } = options;
   return {
     limits: withDefaults<Limits>({}, options.limits),
     retry: withDefaults(DEFAULT_RETRY, options.retry),
     strategy: 'edit' in context ? context : createContextStrategy(context),
     resolveModel: modelResolver(options.modelInfo),
-    ...{ modelSettings, onApproval, requestTtlMs },
+    ...{ modelSettings, toolSettings, onApproval, requestTtlMs },
   };
 }
 

@@ -3,7 +3,7 @@ import { toJson } from '../common/json.js';
 import { compileSchema, type Schema } from '../common/schema.js';
 import type { Outcome } from '../session/entries.js';
 import type { SessionLog } from '../session/log.js';
-import { allPending, type SessionState } from '../session/state.js';
+import { allPending, needsAnswer, type SessionState } from '../session/state.js';
 import { noUsage, type TurnResult } from '../session/types.js';
 import type { LiveSession } from './live-session.js';
 
@@ -21,7 +21,7 @@ export async function resultOf(live: LiveSession, commandId: string, output?: Sc
     const { turn } = state;
     if (turn?.paused && state.inbox.some(({ id, cancelled }) => cancelled && id === commandId)) {
       waiting = { turnId: commandId, status: 'cancelled', text: '', pending: [], usage: noUsage() };
-    } else if (turn?.paused)
+    } else if (turn && needsAnswer(state))
       waiting = toJson({
         turnId: turn.id,
         status: 'waiting',

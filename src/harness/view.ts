@@ -1,6 +1,6 @@
 import { toJson, type Json } from '../common/json.js';
 import { textOf } from '../session/messages.js';
-import { isWaiting, allPending, type SessionState } from '../session/state.js';
+import { isWaiting, needsAnswer, allPending, type SessionState } from '../session/state.js';
 import type { SessionView } from '../session/types.js';
 import type { Plugin } from './plugin.js';
 
@@ -17,7 +17,7 @@ export function viewOf(id: string, state: SessionState, plugins: Plugin[]): Sess
   }
   return toJson({
     id,
-    status: turn?.paused ? 'waiting' : turn || inbox.length ? 'running' : 'idle',
+    status: needsAnswer(state) ? 'waiting' : turn || inbox.length ? 'running' : 'idle',
     phase: phaseOf(state),
     revision,
     turnId: turn?.id,

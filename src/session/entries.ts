@@ -119,7 +119,16 @@ export type Fact =
     }
   | { type: 'step.failed'; model: string; message: string; usage?: Usage; window?: number }
   | { type: 'usage.added'; usage: Usage; steps: number; turnId?: string }
-  | { type: 'request.opened'; turnId: string; callId: string; key: string; request: PendingRequest; review: Review }
+  | {
+      type: 'request.opened';
+      turnId: string;
+      callId: string;
+      key: string;
+      request: PendingRequest;
+      review: Review;
+      /** Set if the call stays running. `attended`: the host's `onApproval` has been asked. */
+      live?: 'attended' | 'unattended';
+    }
   | { type: 'request.answered'; requestId: string; turnId: string; answer: Answer }
   | { type: 'call.started'; callId: string; review: Review }
   | {

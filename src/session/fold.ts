@@ -25,6 +25,8 @@ export function fold(state: SessionState, entry: Entry): void {
   if (entry.type === 'lease.taken') {
     const interrupted = state.turn ?? state.last;
     if (state.lease && interrupted) interrupted.crashes++;
+    // A live request ends with the process that made it.
+    for (const call of state.turn?.calls ?? []) call.requests = call.requests.filter(({ live }) => !live);
     state.lease = { owner: entry.owner, epoch: `${state.uid}:${entry.seq}` };
   } else if (entry.type === 'lease.released') {
     state.lease = undefined;
@@ -104,10 +106,10 @@ function foldTurn(state: SessionState, turn: TurnState, entry: Entry): void {
       const call = callOf(turn, entry.callId);
       call.requests = [
         ...call.requests.filter(({ key }) => key !== entry.key),
-        { key: entry.key, request: entry.request },
+        { key: entry.key, request: entry.request, live: entry.live },
       ];
       if (entry.key === APPROVAL_KEY) call.approvals++;
-      return void Object.assign(call, { review: entry.review, started: false });
+      return void Object.assign(call, { review: entry.review, started: call.started && !!entry.live });
     }
     case 'request.answered':
       return takeAnswer(state, turn, entry);

@@ -39,6 +39,8 @@ export interface History {
   shared: boolean;
 }
 
+const REMEMBERED_IDS = 500;
+
 export const emptyHistory = (): History => ({
   items: [],
   tokens: 0,
@@ -79,7 +81,12 @@ export function applyEdit(history: History, edit: ContextEdit, turnId: string | 
     history.items = summarised(history, edit, turnId);
     history.summaries++;
     const parts = history.items.flatMap((item): ReplyPart[] => item.message.content);
-    history.callIds = new Set(parts.flatMap((part) => (part.type === 'tool-call' ? [part.toolCallId] : [])));
+    // A provider that repeats ids counts from the same start each time, so the first ones are worth remembering.
+    const first = [...history.callIds].slice(0, REMEMBERED_IDS);
+    history.callIds = new Set([
+      ...first,
+      ...parts.flatMap((part) => (part.type === 'tool-call' ? [part.toolCallId] : [])),
+    ]);
   } else if (edit.type === 'prune') {
     history.items = history.items.map((item) => (item.position < edit.before ? pruned(item, edit.keep) : item));
   } else {

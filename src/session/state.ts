@@ -27,7 +27,7 @@ export interface CallState {
   input: JsonObject;
   malformed?: string;
   review?: Review;
-  requests: { key: string; request: PendingRequest; answer?: Answer }[];
+  requests: { key: string; request: PendingRequest; answer?: Answer; live?: FactOf<'request.opened'>['live'] }[];
   /** How often a person has been asked to approve it. */
   approvals: number;
   /** Whether a side effect may be under way. */
@@ -144,6 +144,15 @@ export const pendingOf = ({ turn }: SessionState): PendingRequest[] =>
   (turn?.calls ?? [])
     .filter(isWaiting)
     .flatMap((call) => call.requests.filter(({ answer }) => !answer).map(({ request }) => request));
+
+/** Whether the turn can't end until someone calls `respond`. */
+export const needsAnswer = ({ turn }: SessionState): boolean =>
+  !!turn &&
+  !turn.cancelled &&
+  (turn.paused ||
+    turn.calls.some(
+      (call) => !call.result && call.requests.some(({ live, answer }) => live === 'unattended' && !answer),
+    ));
 
 /** What a person can answer through this session: its own requests, and those of its background children. */
 export const allPending = (state: SessionState): PendingRequest[] =>

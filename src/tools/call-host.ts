@@ -7,7 +7,7 @@ import type { SessionLog } from '../session/log.js';
 import type { ToolOutput } from '../session/messages.js';
 import type { Services } from '../session/scope.js';
 import type { SessionState, TurnState } from '../session/state.js';
-import type { CallStatus, PermissionMode } from '../session/types.js';
+import type { CallStatus, PendingRequest, PermissionMode } from '../session/types.js';
 import type { ReadyTool } from './toolset.js';
 
 /** What the pipeline needs from the turn that makes the calls. */
@@ -26,6 +26,10 @@ export interface CallHost {
   /** Calls whose start is committed, but whose tool hasn't been entered. */
   readonly unentered: Set<string>;
   readonly requestTtlMs: number | undefined;
+  /** Whether the host has an `onApproval`. */
+  readonly attended: boolean;
+  /** Resolves when these requests are no longer pending. The turn keeps its lease, but not its clock or its slot. */
+  answered(requests: PendingRequest[]): Promise<void>;
   /** How many tokens one result may take, in a step with this many calls. */
   resultTokens(calls: number): number;
   services(plugin: string): Services;

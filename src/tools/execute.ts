@@ -48,7 +48,12 @@ export function startCall(
   host: CallHost,
   call: Call,
   assessed: Assessed,
-  { changes, state, outputTokens }: { changes: StateChanges; state?: CallState; outputTokens: () => Promise<number> },
+  {
+    changes,
+    state,
+    outputTokens,
+    ask,
+  }: { changes: StateChanges; state?: CallState; outputTokens: () => Promise<number>; ask: ToolContext['ask'] },
 ): RunningCall {
   const { ready, effect } = assessed;
   const { promise: done, resolve } = Promise.withResolvers<Execution>();
@@ -73,7 +78,9 @@ export function startCall(
       true,
     );
   };
-  const timer = timeoutMs === Infinity ? undefined : setTimeout(timeOut, timeoutMs);
+  const startTimer = () => (timeoutMs === Infinity || settled ? undefined : setTimeout(timeOut, timeoutMs));
+  let timer = startTimer();
+  let asking = 0;
   const { turn, log } = host;
 
   const context: ToolContext = Object.assign(new LazyContext(controller, host), host.services(ready.plugin), {
@@ -91,6 +98,11 @@ export function startCall(
       if (!settled) host.emit('tool.progress', { callId: call.id, tool: call.tool, data: toJson(data) });
     },
     check: (targets) => decide(host, { ...assessed, targets: [targets].flat().map(toTarget) }),
+    async ask(request) {
+      controller.signal.throwIfAborted();
+      if (!asking++) clearTimeout(timer);
+      return ask(request).finally(() => --asking || (timer = startTimer()));
+    },
     wait(key, request) {
       if (!key) throw new HarnessError('invalid_input', 'wait needs a key that names the request within this call.');
       const answer = state?.requests.find((asked) => asked.key === key)?.answer;

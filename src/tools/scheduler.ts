@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../common/harness-error.js';
 import { toJson } from '../common/json.js';
-import type { Fact, Review } from '../session/entries.js';
+import type { Fact, FactOf, Review } from '../session/entries.js';
 import { HOST } from '../session/scope.js';
 import { StateChanges } from '../session/state-changes.js';
 import { APPROVAL_KEY, isWaiting, pendingOf, type CallState } from '../session/state.js';
-import type { PendingRequest } from '../session/types.js';
+import type { Answer, PendingRequest } from '../session/types.js';
 import { answerFact } from './answers.js';
 import { failed, type Call, type CallHost, type CallResult } from './call-host.js';
 import { startCall, type RunningCall } from './execute.js';
@@ -146,6 +146,7 @@ export class Scheduler {
       changes,
       state: this.#stateOf(slot),
       outputTokens: this.#outputTokens,
+      ask: (request) => this.#askLive(slot, request),
     });
     const { result, waits } = await slot.running.done;
     if (assessed.effect !== 'read') this.#effects++;
@@ -162,33 +163,53 @@ export class Scheduler {
     await this.#reply.promise;
     if (this.#stopped) return;
     const host = this.#host;
-    const { assessed, review } = slot.reviewed!;
-    const opened = [...waits].map(
-      ([
-        key,
-        { kind = 'question', tool = slot.call.tool, input = assessed.input, reason, expiresInMs = host.requestTtlMs },
-      ]) => {
-        const request = toJson<PendingRequest>({
-          id: randomUUID(),
-          kind,
-          tool,
-          input,
-          reason,
-          expiresAt: expiresInMs && Date.now() + expiresInMs,
-        });
-        return {
-          type: 'request.opened' as const,
-          turnId: host.turn.id,
-          callId: slot.call.id,
-          key,
-          request,
-          review: { ...review, input: assessed.input },
-        };
-      },
-    );
+    const opened = [...waits].map(([key, request]) => this.#opening(slot, key, request));
     await host.commit([...(changes?.take() ?? []), ...opened]);
     for (const { request } of opened) await this.#offer(request);
     slot.stage = 'waiting';
+  }
+
+  async #askLive(slot: Slot, asked: WaitRequest): Promise<Answer> {
+    await this.#reply.promise;
+    if (this.#stopped || slot.stage !== 'running') throw new Error('The call has ended.');
+    const opened = {
+      ...this.#opening(slot, randomUUID(), asked),
+      live: this.#host.attended ? ('attended' as const) : ('unattended' as const),
+    };
+    await this.#host.commit([opened]);
+    const call = this.#stateOf(slot)!;
+    await this.#offer(opened.request);
+    await this.#host.answered([opened.request]);
+    return (
+      call.requests.find(({ key }) => key === opened.key)?.answer ?? { approve: false, reason: 'The call has ended.' }
+    );
+  }
+
+  #opening({ call, reviewed }: Slot, key: string, asked: WaitRequest): FactOf<'request.opened'> {
+    const { assessed, review } = reviewed!;
+    const {
+      kind = 'question',
+      tool = call.tool,
+      input = assessed.input,
+      reason,
+      expiresInMs = this.#host.requestTtlMs,
+    } = asked;
+    const request = toJson<PendingRequest>({
+      id: randomUUID(),
+      kind,
+      tool,
+      input,
+      reason,
+      expiresAt: expiresInMs && Date.now() + expiresInMs,
+    });
+    return {
+      type: 'request.opened',
+      turnId: this.#host.turn.id,
+      callId: call.id,
+      key,
+      request,
+      review: { ...review, input: assessed.input },
+    };
   }
 
   async #offer(request: PendingRequest): Promise<void> {

@@ -34,6 +34,11 @@ export interface ToolContext<Context = unknown> extends Scope<Context> {
    * So wait before any side effect. Requests made together, as under `Promise.all`, are asked together.
    */
   wait(key: string, request: WaitRequest): Promise<Answer>;
+  /**
+   * Asks a person while the call stays running, for a tool that can't start again, such as a remote one. The call's
+   * deadline and the turn's clock stop meanwhile. A crash ends the request with the call. Prefer `wait`.
+   */
+  ask(request: WaitRequest): Promise<Answer>;
   /** What the policy says of a target that the call meets on its way, such as a redirect or a search hit. */
   check(target: string | Target | Target[]): Promise<Decision>;
 }
@@ -73,6 +78,8 @@ export interface ToolDefinition<Input = JsonObject, Context = unknown> {
   prepare?: (input: Input, scope: Scope<Context>) => Awaitable<Preparation>;
   /** Its own pattern matching, such as globs. Default: `*` matches anything. */
   matches?: Matcher;
+  /** When such tools take too many tokens together, their definitions wait behind `search_tools`. */
+  deferLoading?: boolean;
   /** No model sees it, and only `session.call` can call it. */
   direct?: boolean;
   /** Pruning leaves its results in place. */
@@ -104,6 +111,7 @@ const definitionShape = shapes.object(
     parallel: shapes.boolean,
     prepare: shapes.function,
     matches: shapes.function,
+    deferLoading: shapes.boolean,
     direct: shapes.boolean,
     keepResults: shapes.boolean,
   },

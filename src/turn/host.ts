@@ -20,12 +20,23 @@ export type ApprovalHandler<Context = unknown> = (
   scope: { session: SessionInfo<Context>; signal: AbortSignal },
 ) => Awaitable<Answer>;
 
+/** Settings for tools from any source. In a name, `*` matches anything. */
+export interface ToolSettings {
+  /** Only these tools exist. Default: all. */
+  enabled?: string[];
+  /** Deadlines by name, which replace the tools' own. */
+  timeoutMs?: Record<string, number>;
+  /** Past this many tokens, the definitions of `deferLoading` tools wait behind `search_tools`. Default: a tenth of the window, and 5,000 at most. */
+  searchAboveTokens?: number;
+}
+
 /** The options that are the same for every session, with their defaults filled in. */
 export interface Settings {
   /** Only those that the host has set. */
   limits: Limits;
   retry: Required<RetryOptions>;
   modelSettings: ModelSettings;
+  toolSettings: ToolSettings;
   strategy: ContextStrategy;
   onApproval?: ApprovalHandler;
   requestTtlMs?: number;

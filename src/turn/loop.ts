@@ -3,7 +3,7 @@ import { storeInput } from '../session/content.js';
 import type { Ending, Fact, Input } from '../session/entries.js';
 import { textOf } from '../session/messages.js';
 import { HOST } from '../session/scope.js';
-import { pendingOf, type Epoch } from '../session/state.js';
+import { pendingOf, steers, type Epoch } from '../session/state.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
 import { DEFAULT_CALL_LIMITS, DEFAULT_LIMITS, nextAction } from './next-action.js';
@@ -11,7 +11,6 @@ import { closedError } from './run.js';
 import { takeStep } from './step.js';
 import { refreshToolbox } from './toolbox.js';
 import { TurnRun, TurnStopped } from './turn-run.js';
-import { askHandler } from './waiting.js';
 
 const MAX_STOP_CONTINUATIONS = 8;
 
@@ -71,7 +70,8 @@ async function advance(run: TurnRun): Promise<Ending | undefined> {
         await run.commit(closeCalls(run, 'the user sent a new message instead of answering'));
         break;
       case 'wait':
-        if (host.settings.onApproval) await askHandler(run, host.settings.onApproval);
+        if (run.attended)
+          await run.answered(pendingOf(log.state), () => log.state.inbox.some((input) => steers(input, log.state)));
         else if (await pause(run, () => next().type === 'wait')) return undefined;
         break;
       case 'stop': {

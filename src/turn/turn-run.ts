@@ -2,12 +2,14 @@ import { MAX_DELAY_MS } from '../common/shape.js';
 import type { PermissionPolicy } from '../permissions/policy.js';
 import type { Ending, Fact } from '../session/entries.js';
 import type { SessionState, TurnState, Epoch } from '../session/state.js';
+import type { PendingRequest } from '../session/types.js';
 import type { CallHost } from '../tools/call-host.js';
 import { Scheduler } from '../tools/scheduler.js';
 import type { ReadyTool } from '../tools/toolset.js';
 import type { TurnHost } from './host.js';
 import { forcedEnding } from './next-action.js';
 import { Run } from './run.js';
+import { awaitAnswers } from './waiting.js';
 
 /** The reason of a halt that ends the turn. Tools see it as their signal's reason. */
 export class TurnStopped extends Error {
@@ -33,6 +35,7 @@ export class TurnRun extends Run implements CallHost {
   /** Whether the commit that pauses the turn is under way. */
   pausing = false;
   #scheduler: Scheduler | undefined;
+  #waits = 0;
   #deadline: NodeJS.Timeout | undefined;
 
   constructor(host: TurnHost, epoch: Epoch, turn: TurnState) {
@@ -68,6 +71,16 @@ export class TurnRun extends Run implements CallHost {
   schedule(): Scheduler {
     this.#scheduler?.stop();
     return (this.#scheduler = new Scheduler(this));
+  }
+
+  get attended(): boolean {
+    return !!this.host.settings.onApproval;
+  }
+
+  async answered(requests: PendingRequest[], pointless = () => false): Promise<void> {
+    if (!this.#waits++) this.stopClock();
+    await awaitAnswers(this, requests, pointless);
+    if (!--this.#waits && !this.signal.aborted && this.log.state.turn === this.turn) this.startClock();
   }
 
   startClock(): void {

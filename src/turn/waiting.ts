@@ -3,43 +3,40 @@ import { toJson } from '../common/json.js';
 import { MAX_DELAY_MS } from '../common/shape.js';
 import { HOST } from '../session/scope.js';
 import { pendingOf } from '../session/state.js';
-import type { PendingRequest } from '../session/types.js';
+import type { Answer, PendingRequest } from '../session/types.js';
 import { answerFact, expiries } from '../tools/answers.js';
-import type { ApprovalHandler } from './host.js';
-import { nextAction } from './next-action.js';
-import type { TurnRun } from './turn-run.js';
+import type { Run } from './run.js';
 
 /**
- * Puts the pending requests to the host's `onApproval`, off the turn's clock. Resolves when all have an answer, from
- * there or from anyone else, or when steering has made them pointless.
+ * Waits for requests without giving up the lease, and puts them to the host's `onApproval` if it has one. Resolves when
+ * none is pending any more, whoever has answered, or when they have become `pointless`.
  */
-export async function askHandler(run: TurnRun, handler: ApprovalHandler): Promise<void> {
-  const { log, turn, host } = run;
-  const requests = pendingOf(log.state);
+export async function awaitAnswers(run: Run, requests: PendingRequest[], pointless: () => boolean): Promise<void> {
+  const { log, host } = run;
+  const { onApproval } = host.settings;
   const over = new AbortController();
   const signal = AbortSignal.any([run.signal, over.signal]);
   const { promise, resolve, reject } = Promise.withResolvers<void>();
-  const check = () => {
-    const stillPending = pendingOf(log.state).map(({ id }) => id);
-    if (signal.aborted || nextAction(log.state, turn, stillPending).type !== 'wait') resolve();
-  };
+  const open = () => pendingOf(log.state).filter(({ id }) => requests.some((request) => request.id === id));
+  const check = () => (signal.aborted || !open().length || pointless()) && resolve();
   const ask = async (request: PendingRequest) => {
+    const record = (answer: Answer) =>
+      signal.aborted ? undefined : log.transact((state) => answerFact(state, request.id, answer));
     try {
-      const answer = await handler(toJson(request), { session: run.services(HOST).session, signal });
-      if (!signal.aborted) await log.transact((state) => answerFact(state, request.id, answer));
+      await record(await onApproval!(toJson(request), { session: run.services(HOST).session, signal }));
     } catch (error) {
-      const reason = `Nobody could be asked: ${messageOf(error)}`;
-      if (!signal.aborted) await log.transact((state) => answerFact(state, request.id, { approve: false, reason }));
+      await record({ approve: false, reason: `Nobody could be asked: ${messageOf(error)}` });
     }
   };
   const timers = requests
     .filter(({ expiresAt = Infinity }) => expiresAt - Date.now() < MAX_DELAY_MS)
     .map(({ expiresAt }) => setTimeout(() => void log.transact(expiries).catch(reject), expiresAt! - Date.now() + 5));
 
-  run.stopClock();
   log.listeners.add(check);
   signal.addEventListener('abort', check);
-  for (const request of requests) ask(request).catch(reject);
+  check();
+  if (onApproval) for (const request of open()) ask(request).catch(reject);
+  else if (open().length) run.emit('turn.waiting', { turnId: log.state.turn!.id, pending: pendingOf(log.state) });
   try {
     await host.idle(promise);
   } finally {
@@ -47,5 +44,4 @@ export async function askHandler(run: TurnRun, handler: ApprovalHandler): Promis
     timers.forEach(clearTimeout);
     over.abort();
   }
-  if (!run.signal.aborted) run.startClock();
 }

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type TS from '@typescript/typescript6';
 import { HarnessError, importPeer } from '../../core.js';
 import type { Diagnostic, ScriptCheck } from '../types.js';
@@ -20,13 +21,16 @@ const OPENING = '(async function () {';
 const remembered = new Map<string, CompiledScript>();
 const libraries = new Map<string, TS.SourceFile | undefined>();
 
+// Out of a bundler's sight: it is optional, large, and reads its own library files from disk.
+const loadTypeScript = async () => createRequire(import.meta.url)('@typescript/typescript6') as typeof TS;
+
 /** Type-checks a script, turns each `ask<T>` into a JSON Schema, and works out its flow. */
 export async function compileScript(script: string): Promise<CompiledScript> {
   if (typeof script !== 'string' || script.length > MAX_SCRIPT_LENGTH) {
     throw new HarnessError('invalid_input', `A script must be text of at most ${MAX_SCRIPT_LENGTH} characters.`);
   }
   if (!remembered.has(script)) {
-    const { default: ts } = await importPeer('@typescript/typescript6', () => import('@typescript/typescript6'));
+    const ts = await importPeer('@typescript/typescript6', loadTypeScript);
     if (remembered.size >= MAX_REMEMBERED) remembered.delete(remembered.keys().next().value!);
     try {
       remembered.set(script, compile(ts, script.replace(/^\ufeff/, '')));
