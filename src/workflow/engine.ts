@@ -1,6 +1,14 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { HarnessError, messageOf, type Json, type LimitName, type ToolContext } from '../core.js';
+import {
+  compileSchema,
+  HarnessError,
+  messageOf,
+  type Json,
+  type LimitName,
+  type Schema,
+  type ToolContext,
+} from '../core.js';
 import { fingerprint, Journal, type Settlement } from './journal.js';
 
 const DEFAULT_CONCURRENCY = 8;
@@ -24,6 +32,8 @@ export interface NodeSpec {
   label: string;
   /** What must be the same when the run resumes. */
   input: unknown;
+  /** The shape of its result, which must stay the same too. */
+  output?: Schema;
   /** Whether it starts only after the last node of the same kind and label has settled. */
   ordered?: boolean;
   run(node: { id: string; started: boolean; markStarted(): Promise<void> }): Promise<unknown>;
@@ -72,25 +82,30 @@ export class Engine {
   node(spec: NodeSpec): Promise<Json | undefined> {
     const name = `${spec.kind} ${fingerprint(spec.label)}`;
     const count = this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name)!;
-    const [id, input] = [`${name} ${count}`, fingerprint(spec.input)];
+    const [id, given] = [`${name} ${count}`, fingerprint(spec.input)];
     const record = this.journal.get(id);
     if (++this.#nodes > MAX_NODES) this.#stop(new RunStopped(`The workflow passed ${MAX_NODES} nodes.`, 'steps'));
-    if (record && record.input !== input)
-      this.#stop(changed(`${spec.kind} ${count} of "${spec.label}" has another input than before`));
-    const result = new Promise<Json | undefined>((resolve, reject) => {
+    const { promise: result, resolve, reject } = Promise.withResolvers<Json | undefined>();
+    const issue = async () => {
+      const input = spec.output ? fingerprint([given, (await compileSchema(spec.output)).json]) : given;
+      if (record && record.input !== input)
+        this.#stop(changed(`${spec.kind} ${count} of "${spec.label}" has another input than before`));
       this.#issued.set(id, () => {
         const { value, error } = this.journal.get(id)!;
         return error === undefined ? resolve(structuredClone(value)) : reject(new Error(error));
       });
-    });
+      void this.#release();
+      return input;
+    };
+    const issued = issue();
+    issued.catch(this.#stop);
     // A node that fails after it has lost a race is awaited by nobody.
     result.catch(() => {});
     if (record?.order === undefined) {
       const previous = (spec.ordered && this.#lastOf.get(name)) || Promise.resolve();
-      const work = previous.then(() => this.#run(spec, id, input, !!record)).catch(this.#stop);
+      const work = previous.then(async () => this.#run(spec, id, await issued, !!record)).catch(this.#stop);
       if (spec.ordered) this.#lastOf.set(name, work);
     }
-    void this.#release();
     return result;
   }
 
@@ -168,7 +183,7 @@ export class Engine {
   }
 }
 
-const changed = (how: string) =>
+export const changed = (how: string) =>
   new RunStopped(
     `The workflow has changed since this run began: ${how}. Keep what varies inside steps, or start a new run with another id.`,
   );

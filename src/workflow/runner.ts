@@ -96,7 +96,9 @@ export function createWorkflowRunner<Context>(harness: Harness<Context>, options
       execute: async ({ script, args }, context) =>
         (await import('./run.js')).runWorkflow(workflow ?? script!, args, context, options),
     });
-    harness.use({ name, tools: { [name]: tool }, view: progressOf } as Plugin<Context>);
+    // A script's calls run in child sessions, and must not reach the host's workflows, whose steps no rule checks.
+    const tools: Plugin['tools'] = ({ session }) => (session.parentId ? {} : { [name]: tool });
+    harness.use({ name, tools, view: progressOf } as Plugin<Context>);
     return name;
   }
   for (const workflow of [undefined, ...(options.workflows ?? [])]) register(workflow as Workflow | undefined);

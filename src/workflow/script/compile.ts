@@ -67,8 +67,8 @@ function compile(ts: typeof TS, script: string): CompiledScript {
   const diagnostics: Diagnostic[] = (syntax.length ? syntax : program.getSemanticDiagnostics(source)).map(
     ({ start = 0, messageText, code }) => ({
       line: lineAt(start),
-      message: [1232, 1473, 2307, 2591].includes(code)
-        ? 'A script has no imports. It can use only agent, tool and args.'
+      message: [1232, 1473, 2307, 2584, 2591].includes(code)
+        ? 'A script has no imports, console or other host API. It can use only agent, tool and args.'
         : ts.flattenDiagnosticMessageText(messageText, ' '),
     }),
   );

@@ -76,9 +76,6 @@ export async function runScript(
   }
 
   function perform({ id, kind, name, options, prompt, schema, input }: Report['calls'][number]): void {
-    if (typeof name !== 'string')
-      throw new Error(`The name of ${kind === 'ask' ? 'an agent' : 'a tool'} must be a string.`);
-    if (kind === 'ask' && typeof prompt !== 'string') throw new Error('A prompt must be a string.');
     const result = kind === 'ask' ? api.agent(name, options).ask(prompt, schema!) : api.tool(name, input);
     result.then(
       (value) => send({ id, value }),
