@@ -41,7 +41,7 @@ const importsIn = (text, importer) =>
 
 function layerProblem(importer, { specifier, file }) {
   const [from, to] = [layerOf(importer), layerOf(file)];
-  if (from === 'index.ts' || from === 'core.ts') return undefined;
+  if (['index.ts', 'core.ts', 'protocol.ts'].includes(from)) return undefined;
   // The root export includes the workflow runner, which therefore can't import it.
   if (from === 'workflow' && to === 'core.ts') return undefined;
   if (OUTER.includes(from)) {

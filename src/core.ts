@@ -1,6 +1,6 @@
 // The public API of the core. The workflow runner, which the root export adds, is built on this alone.
 
-export { createHarness, type Harness, type SessionSummary } from './harness/harness.js';
+export { createHarness, type Harness, type SessionOptions, type SessionSummary } from './harness/harness.js';
 export { optionsShape, type HarnessOptions, type PerSession } from './harness/options.js';
 export { definePlugin, roleShape, type Plugin, type Role, type SetupScope } from './harness/plugin.js';
 export type { ApprovalHandler, ToolSettings } from './turn/host.js';
@@ -42,6 +42,15 @@ export type {
   Review,
 } from './session/entries.js';
 export type { EventFields, EventType, HarnessEvent, Subscribe } from './session/events.js';
+export {
+  applyFrame,
+  type Change,
+  type Frame,
+  type Item,
+  type ItemPage,
+  type Projection,
+  type Watched,
+} from './session/frames.js';
 export type { HistoryItem } from './session/history.js';
 export type { CallFields, Hook, Hooks, StateChange } from './session/hooks.js';
 export { memoryStore } from './session/memory-store.js';
@@ -58,7 +67,7 @@ export type {
   UserPart,
 } from './session/messages.js';
 export type { ChildOptions, PluginState, Scope } from './session/scope.js';
-export type { CallOptions, Session, SubmitOptions } from './session/session.js';
+export type { CallOptions, ModelRequest, Session, SubmitOptions, WatchOptions } from './session/session.js';
 export type { Commit, SessionKey, SessionQuery, SessionRecord, SessionStore, StoredStatus } from './session/store.js';
 export type {
   Actor,

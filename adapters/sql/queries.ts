@@ -39,6 +39,7 @@ export function buildQueries(db: Kysely<Tables>, now: RawBuilder<number>) {
           head: param('head'),
           status: sql`coalesce(${param('status')}, 'idle')`,
           child: param('child'),
+          owner: param('owner'),
           lease_until: leaseUntil,
           created_at: now,
           updated_at: now,
@@ -109,10 +110,12 @@ export function buildQueries(db: Kysely<Tables>, now: RawBuilder<number>) {
       return compiled.get(name)!;
     },
     /** Asks for one row more than the limit, which tells whether another page follows. */
-    list({ harness, tenant, status, child, updatedBefore, limit, cursor }: SessionQuery) {
+    list({ harness, owner, tenant, status, child, updatedBefore, limit, cursor }: SessionQuery) {
       if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
         throw new HarnessError('invalid_options', 'The cursor is not one that a listing gave.');
-      let query = records().where('harness', '=', harness);
+      let query = records();
+      if (harness !== undefined) query = query.where('harness', '=', harness);
+      if (owner !== undefined) query = query.where('owner', '=', owner);
       if (tenant !== undefined) query = query.where('tenant', '=', tenant);
       // A literal, so that the partial index of active sessions applies.
       if (status !== undefined) query = query.where('status', '=', sql.lit(status));

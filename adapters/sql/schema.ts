@@ -12,6 +12,8 @@ export interface Tables {
     head: number;
     status: string;
     child: number;
+    /** Empty if there is none. */
+    owner: string;
     /** 0 when there is no lease. */
     lease_until: number;
     created_at: number;
@@ -32,10 +34,11 @@ export const migrations: ((db: Kysely<Tables>, dialect: Dialect) => Compilable[]
     schema
       .createTable('sessions')
       .addColumn('pk', dialect === 'sqlite' ? 'integer' : 'bigserial', (column) => column.primaryKey())
-      .$call(required('text', ['harness', 'tenant', 'id', 'uid', 'status']))
+      .$call(required('text', ['harness', 'tenant', 'id', 'uid', 'status', 'owner']))
       .$call(required('bigint', ['head', 'child', 'lease_until', 'created_at', 'updated_at']))
       .addUniqueConstraint('sessions_key', ['harness', 'tenant', 'id']),
     schema.createIndex('sessions_by_tenant').on('sessions').columns(['harness', 'tenant', 'pk']),
+    schema.createIndex('sessions_by_owner').on('sessions').columns(['harness', 'tenant', 'owner', 'pk']),
     schema
       .createIndex('sessions_active')
       .on('sessions')

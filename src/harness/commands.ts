@@ -6,7 +6,7 @@ import type { Fact, Input, Lineage } from '../session/entries.js';
 import type { StoredMessage } from '../session/messages.js';
 import type { SubmitOptions } from '../session/session.js';
 import type { SessionState } from '../session/state.js';
-import type { Answer } from '../session/types.js';
+import type { Actor, Answer } from '../session/types.js';
 import { answerFact, expiries } from '../tools/answers.js';
 import type { LiveSession } from './live-session.js';
 import { isOpen } from './results.js';
@@ -14,14 +14,18 @@ import { isOpen } from './results.js';
 /** What a session is created with, should this command be its first. */
 export interface Origin {
   context?: Json;
+  /** The actor that the session must belong to. */
+  owner?: string;
   lineage?: Lineage;
   /** Set on a handle for one existing session, which must not come back once deleted. */
   uid?: string;
 }
 
-export function creation({ uid }: SessionState, origin: Origin): Fact[] {
+export function creation({ uid, owner }: SessionState, origin: Origin, actor?: Actor): Fact[] {
+  if (uid && origin.owner !== undefined && origin.owner !== owner)
+    throw new HarnessError('not_found', "The session is someone else's.");
   if (origin.uid && origin.uid !== uid) throw new HarnessError('not_found', 'The session has been deleted.');
-  return uid ? [] : [{ type: 'session.created', uid: randomUUID(), ...origin }];
+  return uid ? [] : [{ type: 'session.created', uid: randomUUID(), ...origin, owner: origin.owner ?? actor?.id }];
 }
 
 const conflict = (id: string) =>
@@ -41,12 +45,13 @@ export async function accept(
   live: LiveSession,
   id: string,
   prepare: (blobs: Blobs) => Promise<Omit<Input, 'id'>>,
-  { id: chosenId, whenBusy, ifRevision, origin, maxQueue }: SubmitOptions & { origin: Origin; maxQueue: number },
+  { id: chosenId, actor, whenBusy, ifRevision, origin, maxQueue }: SubmitOptions & { origin: Origin; maxQueue: number },
 ): Promise<boolean> {
   const { log } = live;
   let input: Omit<Input, 'id'> | undefined;
   let duplicate = false;
   await live.command(async (state) => {
+    const created = creation(state, origin, actor);
     const earlier = chosenId && state.uid ? await log.find('input.accepted', id) : undefined;
     const expired = expiries(state);
     if (!earlier) {
@@ -72,7 +77,7 @@ export async function accept(
     const accepted: Fact = { type: 'input.accepted', id, ...input };
     if (whenBusy === 'steer' || whenBusy === 'interrupt') accepted.whenBusy = whenBusy;
     if (state.uid && origin.context !== undefined) accepted.context = origin.context;
-    return [...creation(state, origin), ...expired, accepted];
+    return [...created, ...expired, accepted];
   });
   return duplicate;
 }

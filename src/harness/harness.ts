@@ -5,7 +5,7 @@ import { tenantValuesOf, type TenantValues } from '../session/blobs.js';
 import type { Subscribe } from '../session/events.js';
 import { storeFailed } from '../session/log.js';
 import type { Session } from '../session/session.js';
-import type { SessionKey, SessionQuery, SessionRecord } from '../session/store.js';
+import type { SessionKey, SessionQuery, SessionRecord, SessionStore } from '../session/store.js';
 import type { Receipt } from '../session/types.js';
 import { closedError } from '../turn/run.js';
 import type { HarnessOptions } from './options.js';
@@ -17,19 +17,37 @@ import { receiptOf, sessionHandle } from './session-handle.js';
 /** A session in a listing. Times are milliseconds since 1970. */
 export interface SessionSummary {
   id: string;
+  owner?: string;
   status: 'idle' | 'running' | 'waiting';
   createdAt: number;
   updatedAt: number;
 }
 
+export interface SessionOptions<Context = unknown> {
+  /** JSON for options, tools and hooks. It is stored, and takes effect with the turn of the input that it comes with. */
+  context?: Context;
+  /**
+   * An actor's id. The handle creates the session for that actor, and its commands that could create one fail with
+   * `not_found` if it is someone else's. Check `view().owner` before anything else that you do on a person's behalf.
+   */
+  owner?: string;
+}
+
 /** Runs agents: it owns the loop, the tools' pipeline and the sessions. */
 export interface Harness<Context = unknown> {
-  /** `context` is stored with the session. Another one takes effect with the turn of the next input that it comes with. */
-  session(id: string, options?: { context?: Context }): Session;
+  /** Empty if it has none. */
+  readonly name: string;
+  readonly store: SessionStore;
+  /** A cheap handle. The first command creates the session. */
+  session(id: string, options?: SessionOptions<Context>): Session;
   /** The same harness, seeing only that tenant's sessions. */
   tenant(name: string): Harness<Context>;
   /** This tenant's sessions, newest first, without child sessions. Default `limit`: 100. */
-  listSessions(options?: { limit?: number; cursor?: string }): Promise<{ sessions: SessionSummary[]; cursor?: string }>;
+  listSessions(options?: {
+    limit?: number;
+    cursor?: string;
+    owner?: string;
+  }): Promise<{ sessions: SessionSummary[]; cursor?: string }>;
   /** Retention: deletes this tenant's idle sessions that haven't changed for that long. Resolves to their number. */
   deleteSessions(options: { idleForMs: number; allTenants?: boolean }): Promise<number>;
   /**
@@ -54,6 +72,7 @@ const PAGE = 500;
 const listShape = shapes.object({
   limit: { ...shapes.count, maximum: 10_000, title: 'a whole number from 1 to 10000' },
   cursor: shapes.string,
+  owner: nameShape,
 });
 
 /** Creates a harness. It connects to nothing until its first command. A bad option throws at once. */
@@ -89,15 +108,13 @@ function harnessOf<Context>(runtime: Runtime, only: string | undefined): Harness
     });
 
   return {
+    name: harness,
+    store: runtime.store,
     on: runtime.events.ofHarness(only),
     session(id, options = {}) {
       checkOptions(id, nameShape, 'The session id');
-      checkOptions(options, shapes.object({ context: shapes.any }), 'session');
-      return sessionHandle(
-        runtime,
-        { harness, tenant, id },
-        options.context === undefined ? {} : { context: toJson(options.context) },
-      );
+      checkOptions(options, shapes.object({ context: shapes.any, owner: nameShape }), 'session');
+      return sessionHandle(runtime, { harness, tenant, id }, toJson(options));
     },
     tenant(name) {
       checkOptions(name, nameShape, 'The tenant name');
@@ -112,14 +129,10 @@ function harnessOf<Context>(runtime: Runtime, only: string | undefined): Harness
     values: (plugin) => tenantValuesOf(runtime.store, { harness, tenant, id: '' }, plugin),
     async listSessions(options = {}) {
       checkOptions(options, listShape, 'listSessions');
-      const { records, cursor } = await list({
-        tenant,
-        child: false,
-        limit: options.limit ?? 100,
-        cursor: options.cursor,
-      });
-      const sessions = records.map(({ id, status, createdAt, updatedAt }) => ({
+      const { records, cursor } = await list({ ...options, tenant, child: false, limit: options.limit ?? 100 });
+      const sessions = records.map(({ id, owner, status, createdAt, updatedAt }) => ({
         id,
+        ...(owner && { owner }),
         status: status === 'active' ? ('running' as const) : status,
         createdAt,
         updatedAt,

@@ -38,6 +38,7 @@ export class LiveSession implements TurnHost {
   readonly emit: Emit;
   readonly settings: Settings;
   readonly closing: TurnHost['closing'];
+  streaming: TurnHost['streaming'];
   readonly outputSchemas = new Map<string, CompiledSchema>();
   /** The last plugin command. They run one at a time. */
   pluginCommand: Promise<unknown> = Promise.resolve();

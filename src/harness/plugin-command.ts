@@ -33,7 +33,7 @@ export async function runPluginCommand(
       'not_found',
       `No plugin has the command "${name}". There are: ${all.map((other) => other.name).join(', ') || 'none'}.`,
     );
-  if (!log.state.uid) await log.transact((state) => creation(state, origin));
+  if (creation(log.state, origin).length) await log.transact((state) => creation(state, origin, actor));
 
   // Updates are worked out inside the commit, so that they build on what another process has written meanwhile.
   const changes = new StateChanges(log, (facts) => log.transact(({ uid }) => (uid ? facts() : [])));

@@ -116,7 +116,7 @@ export class Runtime implements SessionRuntime {
     const owned: SessionKey[] = [];
     for (const { live } of this.#inUse.values()) {
       if (live.owned) owned.push(live.log.key);
-      if (live.owned ? !this.store.watch : live.awaited) live.poll();
+      if (!this.store.watch || (!live.owned && live.awaited)) live.poll();
     }
     if (!owned.length || Date.now() - this.#renewedAt < RENEW_MS) return;
     this.#renewedAt = Date.now();

@@ -7,11 +7,12 @@ import { rulesShape } from '../permissions/rule-policy.js';
 import { blobsOf, type Blobs } from '../session/blobs.js';
 import { storeInput } from '../session/content.js';
 import type { Input } from '../session/entries.js';
+import { readItems } from '../session/items.js';
 import { SessionLog, storeFailed } from '../session/log.js';
 import { HOST } from '../session/scope.js';
 import type { Session, SubmitOptions } from '../session/session.js';
 import type { SessionKey } from '../session/store.js';
-import { exportMessages, importMessages, readTranscript } from '../session/transcript.js';
+import { exportMessages, importMessages, readRequest, readTranscript } from '../session/transcript.js';
 import type { Actor, Receipt, TurnResult } from '../session/types.js';
 import { actorShape, answerShape } from '../tools/answers.js';
 import { schemaShape } from '../tools/tool.js';
@@ -26,6 +27,7 @@ import { relayOf } from './reports.js';
 import { isOpen, resultOf } from './results.js';
 import { rewind } from './rewind.js';
 import { viewOf } from './view.js';
+import { watch } from './watch.js';
 
 const DEFAULT_MAX_QUEUE = 1000;
 
@@ -138,6 +140,30 @@ export function sessionHandle(
           live.log.state.uid ? await runtime.agents.plugins(live.services(HOST).session) : [],
         );
       }),
+    watch: (options = {}) => watch(runtime, key, options),
+    async items(options = {}) {
+      checkOptions(
+        options,
+        shapes.object({ before: shapes.count, steps: { ...shapes.count, maximum: 1000 } }),
+        'items',
+      );
+      return use(async ({ log }) =>
+        readItems(log, options.before ?? (await log.refresh(), log.state.seq + 1), options.steps ?? 50),
+      );
+    },
+    async result(commandId) {
+      checkOptions(commandId, nameShape, 'result: the command id');
+      const answered = await use(({ log }) => log.find('request.answered', commandId));
+      const id = answered
+        ? undefined
+        : await use(async ({ log }) =>
+            (await log.find('input.accepted', commandId)) ? undefined : relayOf(log, commandId),
+          );
+      if (id !== undefined) return sessionHandle(runtime, { ...key, id }).result(commandId);
+      return receiptOf(runtime, key, answered?.turnId ?? commandId, true, undefined, awaiting).result();
+    },
+    resume: () => use((live) => live.takeUp()),
+    requestAt: (seq) => use(({ log }) => readRequest(log, seq)),
     async *entries({ after = 0 } = {}) {
       if (runtime.closing.closed.aborted) throw closedError();
       yield* new SessionLog(runtime.store, key).entries(after);

@@ -18,6 +18,7 @@ export function viewOf(id: string, state: SessionState, plugins: Plugin[]): Sess
   return toJson({
     id,
     status: needsAnswer(state) ? 'waiting' : turn || inbox.length ? 'running' : 'idle',
+    owner: state.owner,
     phase: phaseOf(state),
     revision,
     turnId: turn?.id,

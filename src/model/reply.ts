@@ -126,6 +126,11 @@ export class Reply {
     });
   }
 
+  /** The parts as they stand, finished or not. */
+  soFar(): ReplyPart[] {
+    return this.#parts;
+  }
+
   get hasCalls(): boolean {
     return this.#callIds.size > 0;
   }

@@ -80,6 +80,8 @@ export type Fact =
   | {
       type: 'session.created';
       uid: string;
+      /** The id of the actor whose command created it. */
+      owner?: string;
       context?: Json;
       lineage?: Lineage;
       forkOf?: { id: string; afterTurn?: string };

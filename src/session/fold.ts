@@ -41,7 +41,12 @@ function foldSession(state: SessionState, entry: Entry): void {
   const { turn } = state;
   switch (entry.type) {
     case 'session.created':
-      return void Object.assign(state, { uid: entry.uid, context: entry.context, lineage: entry.lineage });
+      return void Object.assign(state, {
+        uid: entry.uid,
+        owner: entry.owner,
+        context: entry.context,
+        lineage: entry.lineage,
+      });
     case 'input.accepted':
       return acceptInput(state, entry);
     case 'input.requeued':

@@ -46,6 +46,8 @@ export class SessionLog {
   readonly store: SessionStore;
   /** Called after the state has changed, with the entries that this process wrote. */
   readonly listeners = new Set<(written: readonly Entry[]) => void>();
+  /** Called with each entry as it is folded. A snapshot or a rewind moves the state on without them. */
+  readonly entryListeners = new Set<(entry: Entry) => void>();
   readonly #jobs: Job[] = [];
   /** The head that the write under way will leave. */
   #expectedHead = 0;
@@ -152,7 +154,7 @@ export class SessionLog {
       this.#expectedHead = 0;
       if (stored) {
         if (entries.some(isRewind)) await this.#replay(seq + entries.length);
-        else for (const entry of entries) fold(this.state, entry);
+        else this.#fold(entries);
         if (epoch !== undefined && this.#snapshotIsDue(entries)) await this.#saveSnapshot();
         return this.#changed(entries);
       }
@@ -181,10 +183,17 @@ export class SessionLog {
       const entries = page.entries.map(parseEntry);
       if (snapshot?.uid === record.uid && snapshot.seq <= record.head) this.#snapshotSeq = (this.state = snapshot).seq;
       else if (entries.some(isRewind)) await this.#replay(record.head);
-      else for (const entry of entries) fold(this.state, entry);
+      else this.#fold(entries);
       if (this.state.seq >= record.head) break;
     }
     if (this.state.seq !== seq || this.state.uid !== uid) this.#changed([]);
+  }
+
+  #fold(entries: Entry[]): void {
+    for (const entry of entries) {
+      fold(this.state, entry);
+      for (const listener of this.entryListeners) listener(entry);
+    }
   }
 
   async #replay(head: number): Promise<void> {
@@ -215,7 +224,8 @@ export function commitOf(state: SessionState, entries: Entry[]): Commit {
   for (const entry of entries) {
     commit.entries.push({ data: JSON.stringify(entry), key: keyOf(entry) });
     commit.sync ||= needsSync(entry);
-    if (entry.type === 'session.created') Object.assign(commit, { uid: entry.uid, child: !!entry.lineage });
+    if (entry.type === 'session.created')
+      Object.assign(commit, { uid: entry.uid, child: !!entry.lineage, owner: entry.owner });
     else if (entry.type === 'lease.taken') Object.assign(commit, { status: 'active', leaseMs: LEASE_MS });
     else if (entry.type === 'lease.released') Object.assign(commit, { status: entry.status, leaseMs: 0 });
     else if (wakes(state, entry)) commit.status = 'active';

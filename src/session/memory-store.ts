@@ -23,11 +23,19 @@ export function memoryStore(): SessionStore {
   });
 
   return {
-    async append(session, { uid, after, entries, child, status, leaseMs }) {
+    async append(session, { uid, after, entries, child, owner, status, leaseMs }) {
       const [name, now] = [keyText(session), Date.now()];
       let held = sessions.get(name);
       if (!held && after === 0) {
-        const record = { ...session, uid, child, status: 'idle' as const, createdAt: now, updatedAt: now };
+        const record = {
+          ...session,
+          uid,
+          child,
+          ...(owner && { owner }),
+          status: 'idle' as const,
+          createdAt: now,
+          updatedAt: now,
+        };
         sessions.set(name, (held = { record, order: ++created, leaseUntil: 0, entries: [], keys: new Map() }));
       }
       if (held?.record.uid !== uid || held.entries.length !== after) return false;

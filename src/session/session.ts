@@ -3,6 +3,7 @@ import type { Json } from '../common/json.js';
 import type { Schema } from '../common/schema.js';
 import type { Entry } from './entries.js';
 import type { Subscribe } from './events.js';
+import type { Frame, ItemPage } from './frames.js';
 import type {
   Actor,
   Answer,
@@ -34,6 +35,21 @@ export interface CallOptions extends Omit<SubmitOptions, 'output'> {
   resultTokens?: number;
 }
 
+export interface WatchOptions {
+  /** The cursor of the last frame seen. If the changes since are still at hand, no snapshot comes first. */
+  after?: string;
+  /** `live`, the default, has a frame for each change. `coalesced` merges them, into ten frames a second at most. */
+  profile?: 'live' | 'coalesced';
+  signal?: AbortSignal;
+}
+
+/** What a model was given for one step. */
+export interface ModelRequest {
+  instructions: string;
+  tools: Json[];
+  messages: ModelMessage[];
+}
+
 /** A cheap handle on a conversation. The first command creates the session. */
 export interface Session {
   readonly id: string;
@@ -52,6 +68,19 @@ export interface Session {
   /** The whole conversation, including what compaction has taken out of requests. */
   messages(): Promise<ModelMessage[]>;
   view(): Promise<SessionView>;
+  /**
+   * A snapshot, and then numbered changes, from any process. Fold them with `applyFrame`. Text streams only where the
+   * turn runs; elsewhere each reply arrives whole. Frames are shared between watchers, so don't change them.
+   */
+  watch(options?: WatchOptions): AsyncIterable<Frame>;
+  /** The items that come before a projection or another page. Default `steps`: 50. */
+  items(options?: { before?: number; steps?: number }): Promise<ItemPage>;
+  /** The result of an earlier command, as its receipt would give it. */
+  result(commandId: string): Promise<TurnResult>;
+  /** Takes up the session's unfinished work, unless a live process owns it. It doesn't wait for that work. */
+  resume(): Promise<void>;
+  /** The request behind the `step.replied` or `step.failed` entry of this number. */
+  requestAt(seq: number): Promise<ModelRequest>;
   /** The log, which is also the audit trail. */
   entries(options?: { after?: number }): AsyncIterable<Entry>;
   /** Events of this session, while it runs in this process. */

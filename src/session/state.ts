@@ -78,6 +78,7 @@ export interface SessionState {
   uid: string;
   seq: number;
   revision: number;
+  owner?: string;
   context?: Json;
   lineage?: Lineage;
   /** The permission mode that the session has switched to. */

@@ -17,6 +17,8 @@ export interface SessionRecord extends SessionKey {
   status: StoredStatus;
   /** Whether another session created this one. */
   child: boolean;
+  /** The id of the actor whose command created it, or nothing. */
+  owner?: string;
   /** How long the lease still holds, by the store's clock. 0 when it has lapsed, or when there is none. */
   leaseMs: number;
   createdAt: number;
@@ -32,6 +34,8 @@ export interface Commit {
   entries: { data: string; key?: string }[];
   /** Only read when the session is created. */
   child: boolean;
+  /** Only read when the session is created. */
+  owner?: string;
   /** The new status, when it changes. */
   status?: StoredStatus;
   /** The lease's new length from now, when it changes. 0 ends it. */
@@ -42,7 +46,9 @@ export interface Commit {
 
 /** Selects sessions, newest first. */
 export interface SessionQuery {
-  harness: string;
+  /** Without it, all harnesses. */
+  harness?: string;
+  owner?: string;
   /** Without it, all tenants. */
   tenant?: string;
   status?: StoredStatus;

@@ -1,6 +1,7 @@
 import type { ModelMessage } from 'ai';
+import { HarnessError } from '../common/harness-error.js';
 import { digest, isRecord, toJson, type JsonObject } from '../common/json.js';
-import type { Blobs } from './blobs.js';
+import { blobsOf, type Blobs } from './blobs.js';
 import { invalidInput, isContentPart, loadFile, storeContent } from './content.js';
 import type { SessionLog } from './log.js';
 import {
@@ -14,12 +15,28 @@ import {
   type StoredMessage,
   type ToolOutput,
 } from './messages.js';
-import { replay } from './replay.js';
+import { replay, standing } from './replay.js';
+import type { ModelRequest } from './session.js';
 
 /** The whole conversation, whatever has been pruned or summarised, without the harness's own notes. */
 export async function readTranscript(log: SessionLog): Promise<StoredMessage[]> {
   const state = replay(await log.readAll(), ({ type }) => type === 'context.edited');
   return state.history.items.filter(({ kind }) => kind !== 'note').map(({ message }) => message);
+}
+
+/** The request that led to the entry `seq`, rebuilt from the entries before it. */
+export async function readRequest(log: SessionLog, seq: number): Promise<ModelRequest> {
+  const entries = await log.readAll();
+  if (!entries[seq - 1]?.type.startsWith('step.'))
+    throw new HarnessError('not_found', `Entry ${seq} of session "${log.key.id}" is no step.`);
+  const earlier = entries.slice(0, seq - 1);
+  const agent = standing(earlier).findLast((entry) => entry.type === 'agent.changed');
+  const messages = replay(earlier).history.items.map(({ message }) => message);
+  return {
+    instructions: agent?.instructions ?? '',
+    tools: agent?.tools ?? [],
+    messages: await exportMessages(messages, blobsOf(log.store, log.key)),
+  };
 }
 
 /** Stored messages as AI SDK messages, with their files' bytes. */

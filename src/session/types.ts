@@ -130,6 +130,8 @@ export type WhenBusy = 'queue' | 'steer' | 'interrupt' | 'reject';
 /** A session at one moment. */
 export interface SessionView {
   id: string;
+  /** The id of the actor whose command created it. */
+  owner?: string;
   status: 'idle' | 'running' | 'waiting';
   phase: 'idle' | 'model' | 'tools' | 'waiting' | 'compacting';
   /** Grows with every change. Pass it as `ifRevision`. */

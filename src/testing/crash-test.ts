@@ -14,6 +14,8 @@ export interface CrashScenario<Context = unknown> {
    * crash; calls of `write` tools are recorded anyway. The model must answer from its request alone.
    */
   options(sideEffect: (label: string) => void): Omit<HarnessOptions<Context>, 'store'>;
+  /** What a process does before it recovers, such as making a workflow runner. */
+  setUp?(harness: Harness<Context>): unknown;
   /** Drives the harness, and throws if the result is wrong. After a crash it runs again, so give commands ids. */
   run(harness: Harness<Context>): Promise<unknown>;
 }
@@ -102,6 +104,7 @@ async function trial<Context>(scenario: CrashScenario<Context>, point?: CrashPoi
         !dead && writes.has(`${sessionId} ${callId}`) && record(`${tool}(${JSON.stringify(input)})`),
     );
     const work = async () => {
+      await scenario.setUp?.(harness);
       const recovered = await harness.recover();
       await scenario.run(harness);
       await Promise.allSettled(recovered.map((receipt) => receipt.result()));

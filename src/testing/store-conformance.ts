@@ -111,7 +111,11 @@ const CHECKS: Record<string, (store: SessionStore, key: SessionKey) => Promise<v
     for (const id of 'abcd')
       await store.append(
         { harness, tenant, id },
-        commit(0, ['1'], { child: id === 'b', status: id === 'c' ? 'active' : undefined }),
+        commit(0, ['1'], {
+          child: id === 'b',
+          owner: id === 'a' ? 'ann' : undefined,
+          status: id === 'c' ? 'active' : undefined,
+        }),
       );
     await store.append({ harness, tenant: '', id: 'e' }, commit(0, ['1'], { status: 'active' }));
     const ids = async (query: object) =>
@@ -123,8 +127,9 @@ const CHECKS: Record<string, (store: SessionStore, key: SessionKey) => Promise<v
       { status: 'active' },
       { tenant, child: false },
       { updatedBefore: 1 },
+      { owner: 'ann' },
     ];
-    assert.deepEqual(await Promise.all(filters.map(ids)), ['edcba', 'dcba', 'e', 'ec', 'dca', '']);
+    assert.deepEqual(await Promise.all(filters.map(ids)), ['edcba', 'dcba', 'e', 'ec', 'dca', '', 'a']);
     const { cursor } = await store.list({ harness, tenant, limit: 2 });
     assert.equal(await ids({ tenant, limit: 2, cursor }), 'ba');
     assert.equal((await store.list({ harness, tenant, limit: 2, cursor })).cursor, undefined);

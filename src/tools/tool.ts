@@ -80,7 +80,7 @@ export interface ToolDefinition<Input = JsonObject, Context = unknown> {
   matches?: Matcher;
   /** When such tools take too many tokens together, their definitions wait behind `search_tools`. */
   deferLoading?: boolean;
-  /** No model sees it, and only `session.call` can call it. */
+  /** No model sees it, and only `session.call` on a root session can call it. */
   direct?: boolean;
   /** Pruning leaves its results in place. */
   keepResults?: boolean;

@@ -9,6 +9,7 @@ import type { PermissionPolicy } from '../permissions/policy.js';
 import type { Emit } from '../session/events.js';
 import type { Hooks } from '../session/hooks.js';
 import type { SessionLog } from '../session/log.js';
+import type { ReplyPart } from '../session/messages.js';
 import type { Scope, Services } from '../session/scope.js';
 import type { SessionState } from '../session/state.js';
 import type { Answer, Limits, PendingRequest, SessionInfo, Usage } from '../session/types.js';
@@ -63,6 +64,8 @@ export interface TurnHost {
   readonly log: SessionLog;
   readonly settings: Settings;
   readonly emit: Emit;
+  /** The reply that streams now, for watchers who come in midway. */
+  streaming?: { soFar(): ReplyPart[] };
   /** Aborts when the harness starts to close, and again when it stops waiting for side effects. */
   readonly closing: { draining: AbortSignal; closed: AbortSignal };
   /** In a child session: the state of the root, whose mode and limits bind this one too. */

@@ -122,7 +122,9 @@ async function request(run: TurnRun): Promise<Failure | undefined> {
   const began = Date.now();
   run.partialReply = () => replyFact(run, reply, Date.now() - began, 'stopped');
   emit('step.started', { model: target.name });
+  run.host.streaming = reply;
   await streamReply(target.model, options, reply, { signal: run.signal, idleTimeoutMs: retry.idleTimeoutMs });
+  run.host.streaming = undefined;
   if (!reply.failure) await reply.storeFiles(blobs);
   run.signal.throwIfAborted();
   run.partialReply = undefined;

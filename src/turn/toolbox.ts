@@ -83,7 +83,7 @@ async function replace(run: Holder, sources: unknown[]): Promise<void> {
 
 async function build({ host, agent, budget }: Holder, sources: unknown[]): Promise<Toolbox> {
   const { toolSources, offers, policy, instructions } = agent!;
-  const { abridged, turn, context, plugins } = host.log.state;
+  const { abridged, turn, context, plugins, lineage } = host.log.state;
   const { toolSettings } = host.settings;
   const given = await readyTools(
     toolSources.map(({ plugin }, index) => ({ plugin, tools: sources[index] as Tools })),
@@ -92,7 +92,7 @@ async function build({ host, agent, budget }: Holder, sources: unknown[]): Promi
   const offered = [...given.values()]
     .filter(({ name, tool }) =>
       tool.direct
-        ? turn?.input.call
+        ? turn?.input.call && !lineage
         : offers(name) && (toolSettings.enabled?.some((pattern) => matchesWildcard(pattern, name)) ?? true),
     )
     .map((ready) => withDeadline(ready, toolSettings));

@@ -96,9 +96,7 @@ export function createWorkflowRunner<Context>(harness: Harness<Context>, options
       execute: async ({ script, args }, context) =>
         (await import('./run.js')).runWorkflow(workflow ?? script!, args, context, options),
     });
-    // A script's calls run in child sessions, and must not reach the host's workflows, whose steps no rule checks.
-    const tools: Plugin['tools'] = ({ session }) => (session.parentId ? {} : { [name]: tool });
-    harness.use({ name, tools, view: progressOf } as Plugin<Context>);
+    harness.use({ name, tools: { [name]: tool }, view: progressOf } as Plugin<Context>);
     return name;
   }
   for (const workflow of [undefined, ...(options.workflows ?? [])]) register(workflow as Workflow | undefined);

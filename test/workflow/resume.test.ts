@@ -63,7 +63,7 @@ test('an ask in flight goes on in its own session, through recover()', async () 
   expect(look.runs).toHaveLength(1);
 });
 
-test.fails("recover() leaves a run alone in a process that doesn't know its workflow", async () => {
+test("recover() leaves a run alone in a process that doesn't know its workflow", async () => {
   const workflow = flow(({ agent }) => agent('a').ask('hang'));
   const store = await interrupted(workflow);
   const stranger = setup(echo, { store });
@@ -130,7 +130,7 @@ test('another process answers a waiting script', async () => {
 });
 
 test('a crash at any commit repeats no effect and loses no result', async () => {
-  let record, registered;
+  let record, runner;
   const workflow = flow(async ({ agent, step, tool }) => {
     const scores = await Promise.all(['a', 'b'].map((name) => agent(name).ask('score', z.number())));
     await step('mail', () => record('mail')).catch(() => {});
@@ -139,14 +139,11 @@ test('a crash at any commit repeats no effect and loses no result', async () => 
   });
   const { commits } = await crashTest({
     options(sideEffect) {
-      [record, registered] = [sideEffect, Promise.withResolvers()];
-      // crashTest recovers before `run` can create the runner, so turns wait for it here.
-      const plugins = () => registered.promise;
-      return { model: fakeModel(() => submit(7)), tools: { pay: spy('write').tool }, plugins };
+      record = sideEffect;
+      return { model: fakeModel(() => submit(7)), tools: { pay: spy('write').tool } };
     },
+    setUp: (harness) => (runner = createWorkflowRunner(harness, { workflows: [workflow] })),
     async run(harness) {
-      const runner = createWorkflowRunner(harness, { workflows: [workflow] });
-      registered.resolve([]);
       const run = await runner.start(workflow, { id: 'r' });
       let result;
       while ((result = await run.result()).status === 'waiting')
