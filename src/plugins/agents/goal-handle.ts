@@ -12,7 +12,7 @@ export interface GoalHandle {
   /** Goes on with a goal that isn't met, perhaps with a larger budget. */
   resume(budget?: GoalBudget): Promise<Goal>;
   clear(): Promise<void>;
-  /** Resolves when the goal is no longer active, or a turn waits for a person. */
+  /** Resolves when the goal is no longer active, or it or a sub-agent waits for a person. */
   result(): Promise<Goal | undefined>;
 }
 
@@ -29,9 +29,9 @@ export function goalOf(session: Session): GoalHandle {
     clear: () => session.command('goals.clear'),
     async result() {
       for (; ; await sleep(POLL_MS)) {
-        const { plugins, status } = await session.view();
+        const { plugins, pending } = await session.view();
         const goal = plugins.goals as Goal | undefined;
-        if (goal?.status !== 'active' || status === 'waiting') return goal;
+        if (goal?.status !== 'active' || pending.length) return goal;
       }
     },
   };

@@ -27,6 +27,10 @@ export interface Goal {
   actor?: Actor;
   budget: GoalBudget;
   spent: Required<GoalBudget>;
+  /** The session's usage when `spent` was last brought up to date. */
+  counted: { tokens: number; costUsd: number };
+  /** Tells the turns after a resume from those that a rewind took back. */
+  resumeId?: string;
   /** How many turns it has started, or tried to. */
   round: number;
   /** The last turn that was counted. */

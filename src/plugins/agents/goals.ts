@@ -17,6 +17,7 @@ import {
 } from 'turnkeep';
 import { z } from 'zod';
 import type { Goal, GoalBudget, GoalRequest } from './goal.js';
+import { awaitedIn } from './subagents.js';
 import { VERIFIER_ROLE, verifierRole, verify, type Verifier } from './verifiers.js';
 
 export interface GoalsOptions<Context = unknown> {
@@ -30,6 +31,7 @@ export interface GoalsOptions<Context = unknown> {
 
 const DEFAULT_TURNS = 20;
 const KEY = 'goal';
+const USED = 'used ';
 
 const budgetShape = shapes.object({ turns: shapes.count, tokens: shapes.count, costUsd: shapes.amount });
 const requestShape = shapes.object({ objective: shapes.string, id: shapes.string, budget: budgetShape }, 'objective');
@@ -68,29 +70,28 @@ export function goals<Context = unknown>(options: GoalsOptions<Context> = {}): P
 
   /** What the end of a turn means for an active goal. */
   async function judge(goal: Goal, outcome: Outcome, scope: Scope): Promise<Partial<Goal>> {
-    const { queue } = await scope.self.view();
-    const spent = plus(goal.spent, outcome.usage, Number(outcome.turnId.startsWith(commandPrefix(goal))));
-    if (outcome.status === 'failed') return { spent, status: 'blocked', reason: outcome.error.message };
-    // Input that waits goes first, and the end of its turn comes back here.
-    if (queue.length) return { spent };
-    if (outcome.status === 'cancelled') return { spent, status: 'paused', reason: 'Its turn was cancelled.' };
+    const view = await scope.self.view();
+    if (outcome.status === 'failed') return { status: 'blocked', reason: outcome.error.message };
+    // Input that waits goes first, and the end of its turn comes back here. So does a sub-agent's report.
+    if (view.queue.length) return {};
+    if (outcome.status === 'cancelled') return { status: 'paused', reason: 'Its turn was cancelled.' };
+    if (awaitedIn(view).length) return {};
     const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(verifyTimeoutMs)]);
     const timedOut = once(signal, 'abort').then(() =>
       Promise.reject(new Error(`it gave no verdict in ${verifyTimeoutMs} ms`)),
     );
     try {
       const check = {
-        id: hash('sha256', outcome.turnId).slice(0, 12),
+        id: shortHash(outcome.turnId),
         objective: goal.objective,
         text: outcome.text,
         signal,
       };
-      const { met, feedback: reason, usage } = await Promise.race([verify(verifier, check, scope), timedOut]);
-      const total = plus(spent, usage, 0);
-      return { spent: total, reason, status: met ? 'met' : isSpent(goal.budget, total) ? 'out_of_budget' : 'active' };
+      const { met, feedback: reason } = await Promise.race([verify(verifier, check, scope), timedOut]);
+      return { reason, status: met ? 'met' : 'active' };
     } catch (error) {
       scope.signal.throwIfAborted();
-      return { spent, status: 'unverified', reason: `The verifier broke: ${messageOf(error)}` };
+      return { status: 'unverified', reason: `The verifier broke: ${messageOf(error)}` };
     }
   }
 
@@ -107,6 +108,14 @@ export function goals<Context = unknown>(options: GoalsOptions<Context> = {}): P
         const earlier = scope.state.get<Goal>(KEY);
         if (earlier?.id === id && earlier.objective !== objective)
           throw new HarnessError('command_conflict', `The goal id "${id}" was used before, for another objective.`);
+        // A repeat makes up only for a lost first turn. The later ones follow from the turn before.
+        if (earlier?.id === id) return earlier.round ? earlier : proceed(scope);
+        if (scope.state.get(USED + shortHash(id)))
+          throw new HarnessError(
+            'command_conflict',
+            `The goal id "${id}" belongs to a goal that was cleared or replaced.`,
+          );
+        if (request.id !== undefined) scope.state.set(USED + shortHash(id), true);
         const budget = { turns: DEFAULT_TURNS, ...options.budget, ...request.budget };
         const fresh: Goal = {
           id,
@@ -115,21 +124,28 @@ export function goals<Context = unknown>(options: GoalsOptions<Context> = {}): P
           actor: scope.actor,
           budget,
           spent: { turns: 0, tokens: 0, costUsd: 0 },
+          counted: totals((await scope.self.view()).usage),
           round: 0,
         };
-        if (earlier?.id !== id) scope.state.set(KEY, fresh);
+        scope.state.set(KEY, fresh);
         return proceed(scope);
       },
       pause: (_, scope) => change(scope, (goal) => (goal.status === 'active' ? { status: 'paused' } : {})),
       async resume(budget: GoalBudget | undefined, scope) {
         checkOptions(budget ?? {}, budgetShape, 'The budget');
+        const { status, usage } = await scope.self.view();
+        const resumeId = randomUUID();
         await change(scope, (goal) => {
-          if (goal.status === 'met' || goal.status === 'active') return {};
+          if (goal.status === 'met') return {};
           const larger = { ...goal.budget, ...budget };
+          if (goal.status === 'active') return { budget: larger };
           return {
             budget: larger,
             status: isSpent(larger, goal.spent) ? 'out_of_budget' : 'active',
+            // What the session did while the goal rested isn't the goal's.
+            counted: status === 'idle' ? totals(usage) : goal.counted,
             round: goal.round + 1,
+            resumeId,
           };
         });
         return proceed(scope);
@@ -148,18 +164,20 @@ export function goals<Context = unknown>(options: GoalsOptions<Context> = {}): P
       async afterTurn(scope) {
         const { state, outcome } = scope;
         const goal = state.get<Goal>(KEY);
-        if (goal?.status !== 'active') return;
+        if (!goal) return;
+        const isOwn = outcome.turnId.startsWith(commandPrefix(goal));
+        if (goal.status !== 'active' && !isOwn) return;
         if (goal.lastTurn !== outcome.turnId) {
-          const news = await judge(goal, outcome, scope);
+          const news = goal.status === 'active' ? await judge(goal, outcome, scope) : {};
           // The host may have paused or replaced the goal while the verifier worked.
-          await scope.self.view();
+          const counted = totals((await scope.self.view()).usage);
           if (state.get<Goal>(KEY)?.id !== goal.id) return;
-          await change(scope, (now) => ({
-            ...news,
-            status: now.status === 'active' || news.status === 'met' ? (news.status ?? now.status) : now.status,
-            round: now.round + 1,
-            lastTurn: outcome.turnId,
-          }));
+          await change(scope, (now) => {
+            const spent = spentBy(now, counted, Number(isOwn));
+            const judged = news.status === 'active' && isSpent(now.budget, spent) ? 'out_of_budget' : news.status;
+            const status = now.status === 'active' || judged === 'met' ? (judged ?? now.status) : now.status;
+            return { ...news, status, spent, counted, round: now.round + 1, lastTurn: outcome.turnId };
+          });
         }
         await proceed(scope);
       },
@@ -168,12 +186,17 @@ export function goals<Context = unknown>(options: GoalsOptions<Context> = {}): P
   return plugin as Plugin<Context>;
 }
 
-const commandPrefix = (goal: Goal) => `goal ${hash('sha256', goal.id).slice(0, 12)} `;
+const shortHash = (text: string) => hash('sha256', text).slice(0, 12);
 
-const plus = (spent: Goal['spent'], usage: Usage | undefined, turns: number): Goal['spent'] => ({
+const commandPrefix = (goal: Goal) => `goal ${shortHash(goal.id)} `;
+
+const totals = ({ inputTokens, outputTokens, costUsd = 0 }: Usage) => ({ tokens: inputTokens + outputTokens, costUsd });
+
+/** It goes by the session's usage, which holds that of the verifier and of sub-agents that work between turns. */
+const spentBy = ({ spent, counted }: Goal, now: Goal['counted'], turns: number): Goal['spent'] => ({
   turns: spent.turns + turns,
-  tokens: spent.tokens + (usage ? usage.inputTokens + usage.outputTokens : 0),
-  costUsd: spent.costUsd + (usage?.costUsd ?? 0),
+  tokens: spent.tokens + Math.max(0, now.tokens - counted.tokens),
+  costUsd: spent.costUsd + Math.max(0, now.costUsd - counted.costUsd),
 });
 
 const isSpent = (budget: GoalBudget, spent: Goal['spent']) =>
@@ -187,11 +210,14 @@ async function change({ state }: Scope, news: (goal: Goal) => Partial<Goal>): Pr
 }
 
 /** Starts the goal's next turn, if it is active. The round names the command, so that a repeat starts nothing. */
-async function proceed({ state, self }: Scope): Promise<Goal> {
+async function proceed(scope: Scope): Promise<Goal> {
+  const { state, self } = scope;
   await state.save({ sync: true });
   const goal = state.get<Goal>(KEY)!;
   if (goal?.status !== 'active') return goal;
   const { objective, reason, round, actor, budget, spent } = goal;
+  if (round && awaitedIn(await self.view()).length) return goal;
+  const id = `${commandPrefix(goal)}${round} ${shortHash(`${goal.lastTurn} ${goal.resumeId}`)}`;
   const text = round
     ? `The goal is not met yet.\n<goal>\n${objective}\n</goal>\n${reason ? `<last-check>\n${reason}\n</last-check>\n` : ''}Go on toward it.`
     : objective;
@@ -199,10 +225,13 @@ async function proceed({ state, self }: Scope): Promise<Goal> {
   const left = (name: 'tokens' | 'costUsd') =>
     budget[name] === undefined ? {} : { [name]: Math.max(name === 'tokens' ? 1 : 0, budget[name] - spent[name]) };
   const limits = { ...left('tokens'), ...left('costUsd') };
-  await self
-    .submit(text, { id: commandPrefix(goal) + round, actor, limits, whenBusy: round ? 'reject' : 'queue' })
-    .catch((error: unknown) => {
-      if (!(error instanceof HarnessError && error.code === 'session_busy')) throw error;
-    });
+  await self.submit(text, { id, actor, limits, whenBusy: round ? 'reject' : 'queue' }).catch(async (error: unknown) => {
+    const code = error instanceof HarnessError ? error.code : undefined;
+    if (code === 'session_busy') return;
+    // No turn will end and come back here, so the goal must not stay active.
+    if (code === 'invalid_options' || code === 'queue_full')
+      await change(scope, () => ({ status: 'blocked', reason: messageOf(error) }));
+    throw error;
+  });
   return goal;
 }

@@ -81,11 +81,13 @@ function restrictionsOf(fields: Record<string, unknown>): Pick<Role, 'tools' | '
 function rulesIn(value: unknown = ''): string[] {
   if (typeof value !== 'string' && !(Array.isArray(value) && value.every((item) => typeof item === 'string')))
     throw new Error('tools and rules must be a list of names.');
-  const rules =
+  // A comment runs to the end, and a bracket that never closes stays in its rule, to be refused there.
+  const words =
     [value]
       .flat()
       .join(',')
-      .match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
+      .match(/#.*|[^\s,;(]+(\([^)]*\)?)?/g) ?? [];
+  const rules = words.filter((word) => !word.startsWith('#'));
   return rules.map((rule) =>
     rule
       .replace(/^\w+/, (name) => (Object.hasOwn(FOREIGN_TOOL_NAMES, name) ? FOREIGN_TOOL_NAMES[name]! : name))

@@ -13,6 +13,7 @@ import {
   type Plugin,
   type PluginState,
   type Role,
+  type SessionView,
   type Shape,
   type ToolContext,
   type Tools,
@@ -47,6 +48,8 @@ export const subagentsShape: Shape = shapes.object({
 export type SubagentSummary = {
   id: string;
   sessionId: string;
+  /** The session that gets its report. In a fork, that is still the original. */
+  parentId: string;
   role: string;
   /** The start of its latest task. */
   task: string;
@@ -83,18 +86,30 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
 
   /** Gives a task to a new or an earlier sub-agent. It is safe to repeat, since the call's key names the command. */
   async function assign(
-    agent: Omit<SubagentSummary, 'sessionId' | 'task' | 'status'>,
+    agent: Omit<SubagentSummary, 'sessionId' | 'parentId' | 'task' | 'status'>,
     task: string,
     context: ToolContext,
   ): Promise<string> {
     const { state, idempotencyKey, actor } = context;
-    const child = await context.child(agent.id, { role: agent.role, background: agent.background });
-    const assigned = state.get<string[]>('assigned') ?? [];
-    const summary: SubagentSummary = { ...agent, sessionId: child.id, task: task.slice(0, 200), status: 'running' };
-    if (!assigned.includes(shortHash(idempotencyKey))) {
-      if (assigned.length >= maxAgents)
+    const key = shortHash(idempotencyKey);
+    const isAssigned = () => state.get<string[]>('assigned')?.includes(key);
+    const isNew = !isAssigned();
+    if (isNew) {
+      // The place is taken inside a commit, so parallel calls can't all get the last one.
+      state.update<string[]>('assigned', (keys = []) => (keys.length < maxAgents ? [...keys, key] : keys));
+      await state.save();
+      if (!isAssigned())
         throw new Error(`you have handed out ${maxAgents} tasks, which is the limit. Do the rest yourself.`);
-      state.set('assigned', [...assigned, shortHash(idempotencyKey)]);
+    }
+    const child = await context.child(agent.id, { role: agent.role, background: agent.background });
+    if (isNew || !state.get(AGENT + agent.id)) {
+      const summary: SubagentSummary = {
+        ...agent,
+        sessionId: child.id,
+        parentId: context.session.id,
+        task: task.slice(0, 200),
+        status: 'running',
+      };
       state.set(AGENT + agent.id, summary);
       await state.save();
     }
@@ -143,9 +158,11 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
       async execute({ id }, context) {
         const { role, background } = known(context.state, id);
         const child = await context.child(id, { role, background });
+        // Stored first, since it tells the child that no report is wanted.
+        setStatus(context.state, id, 'stopped');
+        await context.state.save();
         for (const { id: turnId } of (await child.view()).queue) await child.cancel({ turnId });
         await child.cancel();
-        setStatus(context.state, id, 'stopped');
         return `Agent ${id} is stopped.`;
       },
     }),
@@ -163,19 +180,29 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
         ? { run_agent: runAgent([...roles].filter(([, role]) => role.description)), ...others }
         : {},
     view: (state) =>
-      state
-        .keys()
-        .filter((key) => key.startsWith(AGENT))
-        .slice(-MAX_IN_VIEW)
-        .map((key) => state.get<SubagentSummary>(key)!),
+      agentsIn(state).filter(({ status }, at, all) => status === 'running' || at >= all.length - MAX_IN_VIEW),
     hooks: {
-      onInput({ commandId, state }) {
-        if (commandId.startsWith(REPORT)) setStatus(state, commandId.split(' ')[1]!, 'finished');
-        else if (state.get('assigned')) state.delete('assigned');
+      async onInput({ commandId, state, session, child }) {
+        const [, id = '', ending] = commandId.split(' ');
+        if (commandId.startsWith(REPORT))
+          return void setStatus(state, id, ending === 'cancelled' ? 'stopped' : 'finished');
+        if (state.get('assigned')) state.delete('assigned');
+        // A rewind can take back a report, which is never sent again.
+        for (const { id, role, parentId, status, background } of agentsIn(state)) {
+          if (status !== 'running' || !background || parentId !== session.id) continue;
+          const agent = await child(id, { role, background });
+          if ((await agent.view()).status === 'idle') setStatus(state, id, 'finished');
+        }
+        return undefined;
       },
-      async afterTurn({ session, parent, outcome, actor }) {
-        if (!session.background || outcome.status === 'cancelled') return;
+      async afterTurn({ session, parent, outcome, actor, state }) {
+        // A turn that is cut short takes its foreground children with it.
+        if (outcome.status !== 'completed')
+          for (const { id, status, background } of agentsIn(state))
+            if (status === 'running' && !background) setStatus(state, id, 'stopped');
+        if (!session.background) return;
         const id = session.id.split('/').at(-1)!;
+        if (outcome.status === 'cancelled' && !awaitedIn(await parent!.view()).includes(id)) return;
         const report = clipMiddle(reportOf(id, outcome), MAX_REPORT_TOKENS).replaceAll(
           '</agent-report',
           '<\\/agent-report',
@@ -183,7 +210,7 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
         const text = `This is a report from a sub-agent, and not from the user.\n<agent-report>\n${report}\n</agent-report>`;
         // This hook may run twice, and the command's id makes the second time a duplicate.
         await parent!
-          .submit(text, { id: `${REPORT}${id} ${shortHash(outcome.turnId)}`, actor })
+          .submit(text, { id: `${REPORT}${id} ${outcome.status} ${shortHash(outcome.turnId)}`, actor })
           .catch((error: unknown) => {
             if (!(error instanceof HarnessError && error.code === 'not_found')) throw error;
           });
@@ -192,12 +219,21 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
   });
 }
 
+/** The ids of the background sub-agents whose reports a session has yet to take. */
+export const awaitedIn = ({ id: sessionId, plugins }: SessionView): string[] =>
+  ((plugins.subagents ?? []) as SubagentSummary[]).flatMap(({ id, parentId, status, background }) =>
+    background && parentId === sessionId && status === 'running' ? id : [],
+  );
+
+const agentsIn = (state: Pick<PluginState, 'get' | 'keys'>) =>
+  state.keys().flatMap((key) => (key.startsWith(AGENT) ? state.get<SubagentSummary>(key)! : []));
+
 const shortHash = (text: string) => hash('sha256', text).slice(0, 10);
 
 function known(state: PluginState, id: string): SubagentSummary {
   const agent = state.get<SubagentSummary>(AGENT + id);
   if (agent) return agent;
-  const ids = state.keys().flatMap((key) => (key.startsWith(AGENT) ? key.slice(AGENT.length) : []));
+  const ids = agentsIn(state).map((other) => other.id);
   throw new Error(
     `there is no agent "${id}". ${ids.length ? `Yours are: ${ids.slice(-20).join(', ')}.` : 'Start one with run_agent.'}`,
   );

@@ -1,5 +1,5 @@
 import type { LanguageModel } from 'ai';
-import { clipMiddle, type Awaitable, type Role, type Scope, type Usage } from 'turnkeep';
+import { clipMiddle, type Awaitable, type Role, type Scope } from 'turnkeep';
 import type { Workspace } from 'turnkeep/workspace';
 import { z } from 'zod';
 
@@ -41,7 +41,7 @@ export interface Check {
 }
 
 /** Rejects if the verifier breaks. */
-export async function verify(verifier: Verifier, check: Check, scope: Scope): Promise<Verdict & { usage?: Usage }> {
+export async function verify(verifier: Verifier, check: Check, scope: Scope): Promise<Verdict> {
   if (typeof verifier !== 'function')
     return 'command' in verifier ? byCommand(verifier, check.signal) : byModel(check, scope);
   const { objective, text, signal } = check;
@@ -75,10 +75,7 @@ async function byCommand(
   return { met: code === 0, feedback: `\`${command}\` exited with ${code}.${code ? `\n${output}` : ''}` };
 }
 
-async function byModel(
-  { id, objective, text, signal }: Check,
-  { child, actor }: Scope,
-): Promise<Verdict & { usage: Usage }> {
+async function byModel({ id, objective, text, signal }: Check, { child, actor }: Scope): Promise<Verdict> {
   const judge = await child(`verifier-${id}`, { role: VERIFIER_ROLE });
   const prompt = `<goal>\n${objective}\n</goal>\n<report>\n${clipMiddle(text, 4000)}\n</report>\nIs the goal met?`;
   const receipt = await judge.submit(prompt, { id: 'check', actor, output: verdictSchema, limits: { steps: 30 } });
@@ -87,8 +84,8 @@ async function byModel(
     () => (signal.reason as Error).name === 'TimeoutError' && void judge.cancel().catch(() => {}),
   );
   for (;;) {
-    const { status, pending, output, usage } = await receipt.result();
-    if (output) return { ...output, usage };
+    const { status, pending, output } = await receipt.result();
+    if (output) return output;
     if (status !== 'waiting') throw new Error(`its turn ended as "${status}", with no verdict`);
     for (const request of pending)
       await judge.respond(request.id, { approve: false, reason: 'Nobody attends a verifier. Judge without this.' });
