@@ -5,7 +5,8 @@ import { rulesShape } from '../permissions/rule-policy.js';
 import { blobsOf, tenantValuesOf } from '../session/blobs.js';
 import type { ChildOptions, Services } from '../session/scope.js';
 import type { Session } from '../session/session.js';
-import type { ChildAgent, SessionInfo } from '../session/types.js';
+import type { TurnState } from '../session/state.js';
+import type { ChildAgent, Limits, SessionInfo } from '../session/types.js';
 import type { LiveSession } from './live-session.js';
 import type { Runtime } from './runtime.js';
 import { sessionHandle } from './session-handle.js';
@@ -71,11 +72,30 @@ async function childOf(runtime: Runtime, parent: LiveSession, name: string, opti
     const known = children.has(id) && (background || !turn || turn.children.has(id));
     return known ? [] : [{ type: 'child.created', id, background }];
   });
-  const { context, lineage } = parent.log.state;
+  const { context, lineage, turn } = parent.log.state;
+  const limits = background && turn ? leftOf(turn) : lineage?.limits;
   const agents = [...(lineage?.agents ?? []), toJson<ChildAgent>(agent)];
   const origin = {
     context,
-    lineage: { parentId: key.id, rootId: lineage?.rootId ?? key.id, agents, ...(background && { background }) },
+    lineage: {
+      parentId: key.id,
+      rootId: lineage?.rootId ?? key.id,
+      agents,
+      ...(background && { background }),
+      ...(limits && { limits }),
+    },
   };
   return sessionHandle(runtime, { ...key, id }, origin, (waiting) => parent.idle(waiting));
+}
+
+function leftOf({ limits, steps, usage, elapsedMs }: TurnState): Limits {
+  const spent = {
+    steps,
+    tokens: usage.inputTokens + usage.outputTokens,
+    costUsd: usage.costUsd ?? 0,
+    timeMs: elapsedMs,
+  };
+  return Object.fromEntries(
+    (Object.keys(limits) as (keyof Limits)[]).map((name) => [name, Math.max(0, limits[name]! - spent[name])]),
+  );
 }

@@ -13,7 +13,7 @@ import { HOST } from '../session/scope.js';
 import type { Session, SubmitOptions } from '../session/session.js';
 import type { SessionKey } from '../session/store.js';
 import { exportMessages, importMessages, readRequest, readTranscript } from '../session/transcript.js';
-import type { Actor, Receipt, TurnResult } from '../session/types.js';
+import { tighter, type Actor, type Receipt, type TurnResult } from '../session/types.js';
 import { actorShape, answerShape } from '../tools/answers.js';
 import { schemaShape } from '../tools/tool.js';
 import { fitContext } from '../turn/fit-context.js';
@@ -23,7 +23,7 @@ import { forkSession } from './fork.js';
 import type { LiveSession, SessionRuntime } from './live-session.js';
 import { checkPrices, limitsShape } from './options.js';
 import { runPluginCommand } from './plugin-command.js';
-import { relayOf } from './reports.js';
+import { relayOf, reportToRoot } from './reports.js';
 import { isOpen, resultOf } from './results.js';
 import { rewind } from './rewind.js';
 import { viewOf } from './view.js';
@@ -75,7 +75,12 @@ export function sessionHandle(
   ) {
     checkOptions(options, submitShape, method);
     checkPrices(runtime.options, options.limits);
-    const { id = randomUUID(), actor, output, limits } = options;
+    const { id = randomUUID(), actor, output } = options;
+    // Only the host can lift its own limits.
+    const limits =
+      options.limits && (origin.uid || origin.lineage)
+        ? tighter(options.limits, runtime.settings.limits)
+        : options.limits;
     // JSON has no Infinity, and leaving a limit out would bring the harness's own back.
     const finite =
       limits &&
@@ -114,7 +119,13 @@ export function sessionHandle(
       checkOptions(requestId, nameShape, 'respond: the request id');
       checkOptions(answer, answerShape, 'answer');
       const id = await use(({ log }) => relayOf(log, requestId));
-      if (id !== undefined) return sessionHandle(runtime, { ...key, id }).respond(requestId, answer);
+      if (id !== undefined) {
+        const receipt = await sessionHandle(runtime, { ...key, id }).respond(requestId, answer);
+        await use((root) =>
+          runtime.use({ ...key, id }, (child) => child.log.refresh().then(() => reportToRoot(child.log, root.log))),
+        );
+        return receipt;
+      }
       const { turnId, duplicate } = await use((live) => respond(live, requestId, answer));
       return { ...receiptOf(runtime, key, turnId, duplicate, undefined, awaiting), commandId: requestId };
     },

@@ -42,6 +42,8 @@ export interface Lineage {
   /** One for each generation below the root. All of them narrow this session. */
   agents: ChildAgent[];
   background?: boolean;
+  /** For a child that outlives a turn, and its own children: what that turn had left. */
+  limits?: Limits;
 }
 
 /** A call as hooks and the policy left it: the audit trail. */

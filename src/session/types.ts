@@ -150,6 +150,14 @@ export interface SessionView {
   plugins: Record<string, Json>;
 }
 
+/** Each limit at the lower of its two values. */
+export function tighter(limits: Limits, other: Limits = {}): Limits {
+  const result = { ...other, ...limits };
+  for (const name of Object.keys(other) as (keyof Limits)[])
+    result[name] = Math.min(other[name] ?? Infinity, limits[name] ?? Infinity);
+  return result;
+}
+
 export const noUsage = (): Usage => ({ inputTokens: 0, outputTokens: 0, cachedTokens: 0 });
 
 export function addUsage(total: Usage, usage: Usage): void {

@@ -4,6 +4,7 @@ import type { Ending, Fact, Input } from '../session/entries.js';
 import { textOf } from '../session/messages.js';
 import { HOST } from '../session/scope.js';
 import { pendingOf, steers, type Epoch } from '../session/state.js';
+import { tighter } from '../session/types.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
 import { DEFAULT_CALL_LIMITS, DEFAULT_LIMITS, nextAction } from './next-action.js';
@@ -23,11 +24,16 @@ export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
   const { log, settings } = host;
   if (host.closing.draining.aborted) throw closedError();
   if (!log.state.turn) {
-    await log.commit(epoch, ({ inbox: [next] }) => [
+    await log.commit(epoch, ({ inbox: [next], lineage }) => [
       {
         type: 'turn.started',
         turnId: next!.id,
-        limits: finite({ ...(next!.call ? DEFAULT_CALL_LIMITS : DEFAULT_LIMITS), ...settings.limits, ...next!.limits }),
+        limits: finite(
+          tighter(
+            { ...(next!.call ? DEFAULT_CALL_LIMITS : DEFAULT_LIMITS), ...settings.limits, ...next!.limits },
+            lineage?.limits,
+          ),
+        ),
       },
     ]);
   }

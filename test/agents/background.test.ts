@@ -88,7 +88,7 @@ test('recover() takes up a child that was at work', async () => {
   expect(JSON.stringify(await reportsIn(second.session('s')))).toContain('second try');
 });
 
-test('a child outlives a cancel of the turn that started it', async () => {
+test('a cancel of the turn that started a child stops it, with no report', async () => {
   const [own, childs] = [gate(), gate()];
   const model = cast({ go: [background('a'), call('own')], a: [call('childs')] });
   const session = boot(model, { tools: { own: own.tool, childs: childs.tool } }).session('s');
@@ -96,9 +96,9 @@ test('a child outlives a cancel of the turn that started it', async () => {
   await Promise.all([own.entered, childs.entered]);
   await session.cancel();
   await turn;
-  childs.open();
-  await untilReported(session);
-  expect(JSON.stringify(await reportsIn(session))).toContain('reports:');
+  await childs.aborted;
+  await until(async () => expect((await session.view()).plugins.subagents).toMatchObject([{ status: 'stopped' }]));
+  expect(await reportsIn(session)).toEqual([]);
 });
 
 test('a child that the host cancels says so, and shows as stopped', async () => {
@@ -121,7 +121,7 @@ test('deleting the root stops its child', async () => {
   expect((await harness.listSessions()).sessions).toEqual([]);
 });
 
-test.fails("a child that outlasts the turn is held to that turn's limits", async () => {
+test("a child that outlasts the turn is held to that turn's limits", async () => {
   const { tool, open } = gate();
   const model = cast({
     go: [costing(1, background('a')), costing(1, 'ok')],
@@ -154,7 +154,7 @@ test("a report isn't lost when the parent's queue is full", async () => {
   expect(queue.map(({ text }) => text)).toEqual(['next', expect.stringContaining('<agent-report>')]);
 });
 
-test.fails("an answered request has left the root's view when respond() resolves", async () => {
+test("an answered request has left the root's view when respond() resolves", async () => {
   const session = boot(cast({ go: [background('a')], a: [call('pay')] }), {
     tools: { pay: spy('write').tool },
   }).session('s');

@@ -36,7 +36,7 @@ test.each([
   expect((await run.goal.result()).spent.turns).toBe(turns + 1);
 });
 
-test.fails("a large budget doesn't lift the harness's limit on a turn", async () => {
+test("a large budget doesn't lift the harness's limit on a turn", async () => {
   const model = cast({ go: ({ step }) => costing(400, call('see', { step })) });
   const run = start(model, { verify: () => false }, { tools: { see: spy('read').tool }, limits: { tokens: 1000 } });
   await pursue(run, { turns: 1, tokens: 10_000 });

@@ -13,6 +13,7 @@ import {
   type Plugin,
   type PluginState,
   type Role,
+  type Scope,
   type SessionView,
   type Shape,
   type ToolContext,
@@ -54,6 +55,8 @@ export type SubagentSummary = {
   /** The start of its latest task. */
   task: string;
   background: boolean;
+  /** The turn that gave it that task. Cancelling that turn stops it. */
+  turnId: string;
   status: 'running' | 'finished' | 'stopped';
 };
 
@@ -86,7 +89,7 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
 
   /** Gives a task to a new or an earlier sub-agent. It is safe to repeat, since the call's key names the command. */
   async function assign(
-    agent: Omit<SubagentSummary, 'sessionId' | 'parentId' | 'task' | 'status'>,
+    agent: Omit<SubagentSummary, 'sessionId' | 'parentId' | 'task' | 'turnId' | 'status'>,
     task: string,
     context: ToolContext,
   ): Promise<string> {
@@ -108,6 +111,7 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
         sessionId: child.id,
         parentId: context.session.id,
         task: task.slice(0, 200),
+        turnId: context.turnId,
         status: 'running',
       };
       state.set(AGENT + agent.id, summary);
@@ -156,13 +160,7 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
       description: 'Stops a background sub-agent. What it has done stays done, and it sends no report.',
       inputSchema: stopSchema,
       async execute({ id }, context) {
-        const { role, background } = known(context.state, id);
-        const child = await context.child(id, { role, background });
-        // Stored first, since it tells the child that no report is wanted.
-        setStatus(context.state, id, 'stopped');
-        await context.state.save();
-        for (const { id: turnId } of (await child.view()).queue) await child.cancel({ turnId });
-        await child.cancel();
+        await stop(known(context.state, id), context);
         return `Agent ${id} is stopped.`;
       },
     }),
@@ -195,7 +193,13 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
         }
         return undefined;
       },
-      async afterTurn({ session, parent, outcome, actor, state }) {
+      async afterTurn(scope) {
+        const { session, parent, outcome, actor, state } = scope;
+        if (outcome.status === 'cancelled') {
+          for (const agent of agentsIn(state))
+            if (agent.background && agent.status === 'running' && agent.turnId === outcome.turnId)
+              await stop(agent, scope);
+        }
         // A turn that is cut short takes its foreground children with it.
         if (outcome.status !== 'completed')
           for (const { id, status, background } of agentsIn(state))
@@ -252,4 +256,13 @@ function reportOf(id: string, result: TurnResult | Outcome): string {
         ? `stopped unfinished at the ${result.limit} limit.`
         : 'was cancelled.';
   return `Agent ${id} ${how}${result.text && ` Its last words:\n${result.text}`}`;
+}
+
+/** Marks it first, so that the cancelled child sends no report. */
+async function stop({ id, role, background }: SubagentSummary, scope: Scope): Promise<void> {
+  setStatus(scope.state, id, 'stopped');
+  await scope.state.save();
+  const child = await scope.child(id, { role, background });
+  for (const { id: turnId } of (await child.view()).queue) await child.cancel({ turnId });
+  await child.cancel();
 }
