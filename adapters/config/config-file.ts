@@ -61,8 +61,12 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
   if (problem) {
     const general = /\.json$/i.test(path) ? 'Check the commas, quotes and brackets, and remove any comments.' : QUOTE;
     const cause = problem.code === 'MULTIPLE_DOCS' ? 'The file holds several documents' : problem.message;
-    throw invalid(problem.pos[0], `${cause}. ${ADVICE[problem.code] ?? general}`);
+    const line = text.split('\n')[lineCounter.linePos(problem.pos[0]).line - 1];
+    const advice = line?.includes('\u00a0') ? 'The line has a no-break space. Type a plain one.' : ADVICE[problem.code];
+    throw invalid(problem.pos[0], `${cause}. ${advice ?? general}`);
   }
+  // A file that was cut short must not pass for a policy with no rules.
+  if (!text.trim()) throw invalid(0, 'The file is empty. If it is meant to set nothing, write {}.');
   yaml.visit(document, {
     Alias(_, alias, ancestors) {
       const target = alias.resolve(document);

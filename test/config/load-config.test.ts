@@ -39,6 +39,8 @@ test.each([
   ['store: mysql://db/agent', /:1: store: .*SQLite/],
   ['workspace:\n  root: missing', /:2: workspace.root: .*missing/],
   ['mcp:\n  servers:\n    a:\n      comand: x', /:4: mcp.servers.a has no option "comand". Did you mean "command"/],
+  ['', /:1: The file is empty/],
+  ['name:\u00a0a\nmaxQueue: 1', /:1: .*no-break space/],
   ['- a', /:1: The file must be an object/],
   [Buffer.from('\ufeffname: a', 'utf16le'), /Save it as UTF-8/],
 ])('a mistake names its place and its fix: %j', async (text, message) => {
