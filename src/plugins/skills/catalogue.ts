@@ -24,8 +24,9 @@ export class Catalogue {
   }
 
   /** By name, sorted. Of two with one name, the one in the earlier folder wins. Whatever is broken is reported. */
-  async load(warn: (message: string) => void): Promise<Map<string, Skill>> {
-    const found = (await Promise.all(this.#dirs.map((dir) => this.#search(dir, 0, warn)))).flat();
+  static async load(catalogues: Catalogue[], warn: (message: string) => void): Promise<Map<string, Skill>> {
+    const searches = catalogues.flatMap((each) => each.#dirs.map((dir) => each.#search(dir, 0, warn)));
+    const found = (await Promise.all(searches)).flat();
     const byName = new Map<string, Skill>();
     for (const skill of found) {
       const first = byName.get(skill.name) ?? skill;

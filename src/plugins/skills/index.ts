@@ -5,4 +5,4 @@
 
 export { readMarkdown, readText, type MarkdownFile } from './markdown.js';
 export { projectInstructions, type ProjectInstructionsOptions } from './project-instructions.js';
-export { skills, skillsShape, type SkillsOptions } from './skills.js';
+export { listSkills, skills, skillsShape, type SkillsOptions } from './skills.js';

@@ -31,13 +31,36 @@ const MAX_LISTED_FILES = 100;
 /** The share of the window that loaded skills may take again after a summary. */
 const RESTORED_SHARE = 0.15;
 
-/** Lists skills by name and description, and lets the model load one when it applies. */
+/** The catalogues of all of a turn's skills plugins, and the one look at the disk that its prompt and tools share. */
+const shelves = new WeakMap<AbortSignal, { catalogues: Catalogue[]; look?: Promise<Map<string, Skill>> }>();
+
+/** The skills that {@link skills} would offer from these folders. Whatever is broken is reported. */
+export async function listSkills(
+  dirs: string[],
+  warn: (message: string) => void,
+): Promise<{ name: string; description: string }[]> {
+  const all = await Catalogue.load([new Catalogue(dirs.map((dir) => resolve(dir)))], warn);
+  return [...all.values()].map(({ name, description }) => ({ name, description }));
+}
+
+/**
+ * Lists skills by name and description, and lets the model load one when it applies.
+ * Where a session has several, as from plugin folders, the first offers the skills of all.
+ */
 export function skills(options: SkillsOptions): Plugin {
   checkOptions(options, skillsShape, 'skills');
   const catalogue = new Catalogue(options.dirs.map((dir) => resolve(dir)));
-  // The prompt and the tools of a turn share one look at the disk.
-  const looks = new WeakMap<AbortSignal, Promise<Map<string, Skill>>>();
-  const look = ({ signal, warn }: Scope) => looks.get(signal) ?? looks.set(signal, catalogue.load(warn)).get(signal)!;
+  function shelve({ signal }: Scope) {
+    const shelf = shelves.get(signal) ?? shelves.set(signal, { catalogues: [] }).get(signal)!;
+    if (!shelf.catalogues.includes(catalogue)) shelf.catalogues.push(catalogue);
+    return shelf;
+  }
+  async function look(scope: Scope): Promise<Map<string, Skill>> {
+    const shelf = shelve(scope);
+    return shelf.catalogues[0] === catalogue
+      ? (shelf.look ??= Catalogue.load(shelf.catalogues, scope.warn))
+      : new Map();
+  }
 
   const loadSkill = (all: Map<string, Skill>) =>
     defineTool({
@@ -64,6 +87,8 @@ export function skills(options: SkillsOptions): Plugin {
 
   return definePlugin({
     name: 'skills',
+    // Every plugin's roles resolve before any prompt or tool does, so the shelf is full by the first look.
+    roles: (scope) => (shelve(scope), {}),
     prompt: async (scope) =>
       listing([...(await look(scope)).values()], options.listTokens ?? Math.min(6000, scope.window * 0.03)),
     tools: (scope) => look(scope).then((all): Tools => (all.size ? { load_skill: loadSkill(all) } : {})),
