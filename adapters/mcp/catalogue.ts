@@ -1,9 +1,8 @@
 import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf, type Tool } from 'turnkeep';
-import type { Link } from './link.js';
 import { aliasOf } from './names.js';
 import { isNode } from './schema.js';
-import { resourceTools, toolOf } from './tools.js';
+import { resourceTools, toolOf, type Upstream } from './tools.js';
 import { allPages, type Wire } from './wire.js';
 
 /** A server's tools. The list and each tool stay the same objects until they change, as the core caches by identity. */
@@ -11,12 +10,12 @@ export class Catalogue {
   tools: Record<string, Tool> = {};
   /** Warnings that no session has given yet. */
   readonly notices = new Set<string>();
-  readonly #link: Link;
+  readonly #link: Upstream;
   /** By the text of their definitions. Those set aside have no tool. */
   #known = new Map<string, Tool | undefined>();
   #resourceTools: Record<string, Tool> | undefined;
 
-  constructor(link: Link) {
+  constructor(link: Upstream) {
     this.#link = link;
   }
 

@@ -74,7 +74,7 @@ async function open(transport: Transport, { signal, onToolsChanged, onQuestion, 
     signal.removeEventListener('abort', giveUp);
   }
   client.onclose = onClose;
-  watchStreams(client);
+  if (!(transport instanceof ProcessTransport)) watchStreams(client);
 
   return {
     client,

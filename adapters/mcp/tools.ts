@@ -1,9 +1,16 @@
 import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
 import { compileSchema, defineTool, type Effect, type Tool } from 'turnkeep';
 import { outputOf, resourcePart, resultOf } from './content.js';
-import type { Link } from './link.js';
+import type { Requester } from './questions.js';
 import { adaptSchema } from './schema.js';
-import { allPages } from './wire.js';
+import type { Settings } from './settings.js';
+import { allPages, type Wire } from './wire.js';
+
+/** What tools need of their link to a server. */
+export interface Upstream {
+  settings: Settings;
+  request<T>(requester: Requester, send: (wire: Wire) => Promise<T>): Promise<T>;
+}
 
 const MAX_DESCRIPTION = 4000;
 /** The pipeline keeps the deadline, and stops it while a person is asked. The SDK's own must never come first. */
@@ -13,7 +20,7 @@ const effectOf = ({ annotations }: Definition): Effect =>
   annotations?.readOnlyHint === true ? 'read' : annotations?.idempotentHint === true ? 'idempotent' : 'write';
 
 /** Throws, with the reason, for a definition that can't be used. */
-export async function toolOf(link: Link, definition: Definition): Promise<Tool> {
+export async function toolOf(link: Upstream, definition: Definition): Promise<Tool> {
   const { name, description, execution } = definition;
   if (execution?.taskSupport === 'required') throw new Error('it runs only as an MCP task');
   const inputSchema = adaptSchema(definition.inputSchema);
@@ -38,7 +45,7 @@ export async function toolOf(link: Link, definition: Definition): Promise<Tool> 
 }
 
 /** The tools through which a model reaches a server's resources. */
-export function resourceTools(link: Link): Record<string, Tool> {
+export function resourceTools(link: Upstream): Record<string, Tool> {
   const { name, trusted, timeoutMs } = link.settings;
   const shared = { effect: 'read', permission: trusted ? 'allow' : 'ask', timeoutMs, deferLoading: true } as const;
   return {

@@ -24,8 +24,10 @@ const MAX_PAGES = 1000;
 
 /** Whether this is the server's own JSON-RPC error. */
 export function isAnswer(error: unknown): boolean {
-  const code = (error as { code?: unknown } | undefined)?.code;
-  return typeof code === 'number' && code < -1 && code !== CONNECTION_CLOSED && code !== TIMED_OUT;
+  const { code, message = '' } = (error ?? {}) as { code?: unknown; message?: string };
+  // Servers use the SDK's code for a closed connection as a general one.
+  if (code === CONNECTION_CLOSED) return !message.endsWith('Connection closed');
+  return typeof code === 'number' && code < -1 && code !== TIMED_OUT;
 }
 
 /** The wire of a client that the host owns. */
