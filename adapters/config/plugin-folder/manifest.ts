@@ -150,7 +150,7 @@ async function readJson(path: string): Promise<Fields> {
       error instanceof SyntaxError
         ? ' It must be plain JSON, with straight double quotes, and no comments or trailing commas.'
         : '';
-    throw invalid(`${path} can't be read: ${messageOf(error)}.${advice}`);
+    throw invalid(`${path} can't be read: ${messageOf(error).replace(/\s+/g, ' ')}.${advice}`);
   }
   checkOptions(value, anyObject, path);
   return value as Fields;
