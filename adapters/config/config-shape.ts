@@ -44,7 +44,7 @@ async function configShape(used: string[] = Object.keys(FEATURES)): Promise<Shap
     ...Object.fromEntries(options),
     providers: providersShape,
     modelInfo: shapes.map(shapes.map(shapes.any)),
-    store: { type: 'string', title: "a SQLite file's path" },
+    store: { type: 'string', title: "a SQLite file's path, or a postgres:// URL" },
     hookEnv: shapes.map(shapes.string),
     plugins: shapes.list({
       anyOf: [

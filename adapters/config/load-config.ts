@@ -101,8 +101,9 @@ async function featurePlugins(file: ConfigFile, values: ConfigValues, around: Su
 }
 
 async function openStore(location: string, dir: string): Promise<SessionStore> {
+  if (/^postgres(ql)?:\/\//.test(location)) return (await import('turnkeep/postgres')).postgresStore(location);
   if (!location.trim() || /^\w[\w+]+:\/\//.test(location))
-    throw new Error('Give the path of a SQLite file, such as agent.db.');
+    throw new Error('Give the path of a SQLite file, such as agent.db, or a postgres:// URL.');
   const { sqliteStore } = await import('turnkeep/sqlite');
   return sqliteStore(location === ':memory:' ? location : resolve(dir, location));
 }

@@ -38,6 +38,8 @@ export interface Harness<Context = unknown> {
   /** Empty if it has none. */
   readonly name: string;
   readonly store: SessionStore;
+  /** False if it only accepts commands and watches. */
+  readonly runsTurns: boolean;
   /** A cheap handle. The first command creates the session. */
   session(id: string, options?: SessionOptions<Context>): Session;
   /** The same harness, seeing only that tenant's sessions. */
@@ -66,6 +68,8 @@ export interface Harness<Context = unknown> {
    * `drainMs` gives side effects that are under way that long to finish. Default: 0.
    */
   close(options?: { drainMs?: number }): Promise<void>;
+  /** For whatever feeds the harness: called when it starts to close, and awaited before the store closes. */
+  onClosing(listener: () => unknown): void;
 }
 
 const PAGE = 500;
@@ -110,6 +114,8 @@ function harnessOf<Context>(runtime: Runtime, only: string | undefined): Harness
   return {
     name: harness,
     store: runtime.store,
+    runsTurns: runtime.options.runTurns !== false,
+    onClosing: (listener) => void runtime.onClosing.push(listener),
     on: runtime.events.ofHarness(only),
     session(id, options = {}) {
       checkOptions(id, nameShape, 'The session id');

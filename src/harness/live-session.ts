@@ -71,6 +71,11 @@ export class LiveSession implements TurnHost {
     return this.owned && this.log.state.last?.settled === false;
   }
 
+  /** Resolves when this process has stopped running the session. */
+  get running(): Promise<void> {
+    return this.#running;
+  }
+
   get awaited(): boolean {
     return this.#waiters.size > 0;
   }
@@ -80,7 +85,11 @@ export class LiveSession implements TurnHost {
     return this.log.transact(async (state) => {
       const facts = await decide(state);
       const hasTask =
-        hasWork(state) || state.last?.settled === false || !!state.lease || facts.some((fact) => wakes(state, fact));
+        this.log.markedActive ||
+        hasWork(state) ||
+        state.last?.settled === false ||
+        !!state.lease ||
+        facts.some((fact) => wakes(state, fact));
       return hasTask && this.#mayTakeLease(state)
         ? [...facts, { type: 'lease.taken', owner: this.#runtime.owner }]
         : facts;

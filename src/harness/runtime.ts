@@ -32,6 +32,7 @@ export class Runtime implements SessionRuntime {
   readonly store: SessionStore;
   readonly queue: PQueue;
   readonly events = new EventHub();
+  readonly onClosing: (() => unknown)[] = [];
   readonly owner = newOwner();
   readonly closing: { draining: AbortSignal; closed: AbortSignal };
   readonly servicesOf: (live: LiveSession, plugin: string) => Services;
@@ -128,6 +129,7 @@ export class Runtime implements SessionRuntime {
   async #shutDown(drainMs: number): Promise<void> {
     const stopped = () => Promise.all([...this.#inUse.values()].map(({ live }) => live.stopped()));
     this.#draining.abort();
+    const notified = Promise.allSettled(this.onClosing.map(async (listener) => listener()));
     const settling = [...this.#inUse.values()].some(({ live }) => live.settling);
     if (drainMs || settling) {
       const timer = setTimeout(() => this.#closed.abort(), drainMs || AFTER_TURN_GRACE_MS);
@@ -145,7 +147,7 @@ export class Runtime implements SessionRuntime {
     const results = await Promise.allSettled(
       [...this.#resources.values(), ...this.agents.closable].map(async (closable) => closable.close!()),
     );
-    for (const result of results)
+    for (const result of [...results, ...(await notified)])
       if (result.status === 'rejected') this.events.warn(`A plugin failed to close: ${messageOf(result.reason)}`);
     await this.store.close();
   }

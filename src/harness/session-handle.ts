@@ -173,7 +173,7 @@ export function sessionHandle(
       if (id !== undefined) return sessionHandle(runtime, { ...key, id }).result(commandId);
       return receiptOf(runtime, key, answered?.turnId ?? commandId, true, undefined, awaiting).result();
     },
-    resume: () => use((live) => live.takeUp()),
+    resume: () => use((live) => live.takeUp().then(() => (live.owned ? { stopped: live.running } : undefined))),
     requestAt: (seq) => use(({ log }) => readRequest(log, seq)),
     async *entries({ after = 0 } = {}) {
       if (runtime.closing.closed.aborted) throw closedError();

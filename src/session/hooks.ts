@@ -34,7 +34,7 @@ export interface StateChange {
 export interface Hooks<Context = unknown> {
   /** Before the first input of a session. */
   onSessionStart?: Hook<Context, object, { note: string }>;
-  /** Before the model is given some input. `deny`, or a throw, fails the turn. */
+  /** Before the model is given some input. A string `input` replaces only its text. `deny`, or a throw, fails the turn. */
   onInput?: Hook<Context, { text: string; commandId: string }, { input?: UserContent; note?: string; deny?: string }>;
   /** Before each request. `step` counts from 0 in a turn. `summaries` counts the session's summaries so far. */
   beforeStep?: Hook<

@@ -42,6 +42,8 @@ export class SessionLog {
   state = emptyState();
   /** When the lease lapses by this machine's clock, as of the last read. */
   leaseUntil = 0;
+  /** Whether the store listed the session as active, as of the last read. Only an owner clears that mark. */
+  markedActive = false;
   readonly key: SessionKey;
   readonly store: SessionStore;
   /** Called after the state has changed, with the entries that this process wrote. */
@@ -140,8 +142,9 @@ export class SessionLog {
 
   async #run({ write, epoch }: Job): Promise<void> {
     if (epoch === undefined) await this.#pull();
-    for (;;) {
-      if (epoch !== undefined && epoch !== this.state.lease?.epoch) {
+    // A state that starts over means that the store has lost entries, which the owner's facts may rest on.
+    for (const known = this.state; ;) {
+      if (epoch !== undefined && (epoch !== this.state.lease?.epoch || known !== this.state)) {
         throw new HarnessError('lease_lost', `Another process has taken over session "${this.key.id}".`);
       }
       const facts = Array.isArray(write) ? write : await write(this.state);
@@ -171,11 +174,13 @@ export class SessionLog {
       const page = await this.store.read(this.key, this.state.seq, limit).catch(storeFailed);
       if (this.state.seq && (page?.record.uid !== this.state.uid || page.record.head < this.state.seq)) {
         this.state = emptyState();
+        this.markedActive = false;
         continue;
       }
       if (!page) break;
       const { record } = page;
       this.leaseUntil = Date.now() + record.leaseMs;
+      this.markedActive = record.status === 'active';
       const snapshot =
         !this.state.seq && record.head > SHORT_LOG
           ? await loadSnapshot(this.store, this.key).catch(storeFailed)

@@ -77,8 +77,11 @@ export interface Session {
   items(options?: { before?: number; steps?: number }): Promise<ItemPage>;
   /** The result of an earlier command, as its receipt would give it. */
   result(commandId: string): Promise<TurnResult>;
-  /** Takes up the session's unfinished work, unless a live process owns it. It doesn't wait for that work. */
-  resume(): Promise<void>;
+  /**
+   * Takes up the session's unfinished work, unless a live process owns it. If this process then runs the session,
+   * `stopped` resolves when it no longer does.
+   */
+  resume(): Promise<{ stopped: Promise<void> } | undefined>;
   /** The request behind the `step.replied` or `step.failed` entry of this number. */
   requestAt(seq: number): Promise<ModelRequest>;
   /** The log, which is also the audit trail. */

@@ -30,7 +30,7 @@ export interface Commit {
   uid: string;
   /** The head that the writer saw. 0 creates the session. */
   after: number;
-  /** `data` is JSON text. A `key` is unique in its session, and makes the entry reachable through `find`. */
+  /** `data` is JSON text on one line. A `key` is unique in its session, and makes the entry reachable through `find`. */
   entries: { data: string; key?: string }[];
   /** Only read when the session is created. */
   child: boolean;

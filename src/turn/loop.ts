@@ -1,7 +1,7 @@
 import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
 import { storeInput } from '../session/content.js';
 import type { Ending, Fact, Input } from '../session/entries.js';
-import { textOf } from '../session/messages.js';
+import { isFile, textOf } from '../session/messages.js';
 import { HOST } from '../session/scope.js';
 import { pendingOf, steers, type Epoch } from '../session/state.js';
 import { tighter } from '../session/types.js';
@@ -101,7 +101,10 @@ async function takeInput(run: TurnRun, input: Input): Promise<void> {
     for (const hook of hooks.onInput) {
       const said = await hook({ text: textOf(taken.content ?? input.content), commandId: input.id });
       if (said?.deny !== undefined) throw new HarnessError('input_rejected', `The input was rejected: ${said.deny}`);
-      if (said?.input !== undefined) taken.content = await storeInput(said.input, run.services(HOST).blobs);
+      if (said?.input !== undefined) {
+        const files = typeof said.input === 'string' ? (taken.content ?? input.content).filter(isFile) : [];
+        taken.content = [...(await storeInput(said.input, run.services(HOST).blobs)), ...files];
+      }
       notes.push(said?.note);
     }
   } catch (error) {

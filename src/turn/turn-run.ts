@@ -1,3 +1,4 @@
+import { HarnessError } from '../common/harness-error.js';
 import { MAX_DELAY_MS } from '../common/shape.js';
 import type { PermissionPolicy } from '../permissions/policy.js';
 import type { Ending, Fact } from '../session/entries.js';
@@ -105,6 +106,8 @@ export class TurnRun extends Run implements CallHost {
     // Its own pause gives up the lease, which is no loss.
     if (this.pausing && this.turn.paused) return;
     super.checkHalt();
+    if (this.log.state.turn !== this.turn)
+      this.halt(new HarnessError('lease_lost', 'The store has lost entries of this turn.'));
     const ending = forcedEnding(this.turn);
     if (ending) this.halt(new TurnStopped(ending));
   }

@@ -1,0 +1,8 @@
+/**
+ * Sessions in PostgreSQL, shared by replicas that may be deployed and killed at will.
+ * @packageDocumentation
+ */
+
+export type { PostgresOptions, PostgresPool } from './database.js';
+export { postgresStore } from './store.js';
+export { startWorker, type Worker, type WorkerOptions } from './worker.js';

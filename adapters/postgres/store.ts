@@ -1,0 +1,157 @@
+import { isDeepStrictEqual } from 'node:util';
+import { checkOptions, shapes, type Commit, type SessionKey, type SessionStore } from 'turnkeep';
+import { headUpdate, pageOf, recordOf, type SessionRow } from '../sql/rows.js';
+import type { Database, PostgresOptions, PostgresPool } from './database.js';
+import { Signals } from './signals.js';
+
+const sourceShape = {
+  accepts: (source: unknown) =>
+    typeof source === 'string'
+      ? /^postgres(ql)?:\/\//.test(source)
+      : typeof (source as PostgresPool | undefined)?.connect === 'function',
+  title: 'a postgres:// URL, or a pg Pool',
+};
+const optionsShape = shapes.object({
+  schema: {
+    accepts: (name) => typeof name === 'string' && /^[a-z_][a-z\d_]{0,39}$/.test(name),
+    title: 'up to 40 lower-case letters, digits or "_"',
+  },
+  listen: shapes.boolean,
+  outageMs: shapes.amount,
+});
+
+/** What a worker needs from the store of its harness. */
+export const backends = new WeakMap<SessionStore, { open(): Promise<Database>; signals: Signals }>();
+
+/** A store in a schema of its own, which is created on first use. A pool that the host gives stays open. */
+export function postgresStore(source: string | PostgresPool, options: PostgresOptions = {}): SessionStore {
+  // A URL holds a password, so a wrong one is not shown.
+  checkOptions(
+    typeof source === 'string' && !sourceShape.accepts(source) ? 'another string' : source,
+    sourceShape,
+    'The first argument of postgresStore',
+  );
+  checkOptions(options, optionsShape, 'postgresStore');
+  let opening: Promise<Database> | undefined;
+  const open = (): Promise<Database> =>
+    (opening ??= import('./database.js')
+      .then(({ Database }) => Database.open(source, options))
+      .catch((error: unknown) => {
+        opening = undefined;
+        throw error;
+      }));
+  const signals = new Signals(open);
+
+  const store: SessionStore = {
+    async append(session, commit) {
+      const database = await open();
+      const stored = await database.persist(
+        async (again) =>
+          (await insert(database, session, commit)) || (again && (await isStored(database, session, commit))),
+      );
+      if (stored)
+        signals.announce(
+          database,
+          session,
+          commit.after + commit.entries.length,
+          commit.status === 'active' && !commit.leaseMs,
+        );
+      return stored;
+    },
+    read: async (session, after, limit) => read(await open(), session, after, limit),
+    async find(session, key) {
+      const [row] = await (await open()).run<{ seq: string; data: string }>('find', { ...session, key });
+      return row && { seq: Number(row.seq), data: row.data };
+    },
+    async renew(sessions, leaseMs) {
+      const database = await open();
+      // Rows are locked in one order, so that two replicas that both claim a session cannot deadlock.
+      await database.query(
+        `update ${database.table('sessions')} set lease_until = (extract(epoch from clock_timestamp()) * 1000)::bigint + $4 where pk in (
+           select pk from ${database.table('sessions')} join unnest($1::text[], $2::text[], $3::text[]) as owned (harness, tenant, id) using (harness, tenant, id)
+           where lease_until > 0 order by pk for update of sessions)`,
+        [...(['harness', 'tenant', 'id'] as const).map((field) => sessions.map((session) => session[field])), leaseMs],
+      );
+    },
+    async list(query) {
+      const database = await open();
+      const { sql, parameters } = database.queries.list(query);
+      return pageOf(await database.query<SessionRow>(sql, parameters), query.limit);
+    },
+    async delete(session) {
+      const database = await open();
+      const [record, values] = database.bind('record', session);
+      await database.persist(() =>
+        database.transaction(async (client) => {
+          // The lock keeps a commit from adding entries between these statements.
+          await client.query(`${record} for update`, values);
+          for (const name of ['deleteEntries', 'deleteValues', 'deleteSession'] as const)
+            await client.query(...database.bind(name, session));
+        }),
+      );
+      signals.announce(database, session, 0, false);
+    },
+    getValue: async (owner, name) =>
+      (await (await open()).run<{ value: string }>('getValue', { ...owner, name }))[0]?.value,
+    setValue: async (owner, name, value) =>
+      void (await (await open()).run(value === undefined ? 'deleteValue' : 'setValue', { ...owner, name, value })),
+    listValues: async (owner, prefix) =>
+      (await (await open()).run<{ name: string }>('listValues', { ...owner, prefix })).map(({ name }) => name),
+    watch: (session, onChange) => signals.watch(session, onChange),
+    async close() {
+      const database = await opening?.catch(() => undefined);
+      opening = undefined;
+      if (!database) return;
+      await signals.close(database);
+      await database.close();
+    },
+  };
+  backends.set(store, { open, signals });
+  return store;
+}
+
+/** One statement, so one round trip, and no connection is held between two. */
+async function insert(database: Database, session: SessionKey, commit: Commit): Promise<boolean> {
+  const [moveHead, values] = database.bind(...headUpdate(session, commit));
+  const n = values.length;
+  // An entry is JSON, so it holds no line break, and one string is cheaper to send than an array.
+  const rows = await database.once(
+    `with moved as (${moveHead}), added as (
+       insert into ${database.table('entries')} (session, seq, key, data)
+       select pk, $${n + 1} + n, key, data from moved, unnest($${n + 2}::text[], string_to_array($${n + 3}, chr(10))) with ordinality as given (key, data, n))
+     select pk from moved`,
+    [
+      ...values,
+      commit.after,
+      commit.entries.map(({ key }) => key ?? null),
+      commit.entries.map(({ data }) => data).join('\n'),
+    ],
+  );
+  return rows.length > 0;
+}
+
+/** After a lost acknowledgement, a refusal may be the echo of the commit itself. */
+async function isStored(database: Database, session: SessionKey, { uid, after, entries }: Commit): Promise<boolean> {
+  const page = await read(database, session, after, entries.length);
+  return (
+    page?.record.uid === uid &&
+    isDeepStrictEqual(
+      page.entries,
+      entries.map(({ data }) => data),
+    )
+  );
+}
+
+async function read(
+  database: Database,
+  session: SessionKey,
+  after: number,
+  limit: number,
+): ReturnType<SessionStore['read']> {
+  const [row] = await database.run<SessionRow>('record', session);
+  if (!row) return undefined;
+  // Entries never change, so those up to the record's head belong with it.
+  const upTo = Math.min(Number(row.head), after + limit);
+  const rows = upTo > after ? await database.run<{ data: string }>('entries', { pk: row.pk, after, upTo }) : [];
+  return rows.length < upTo - after ? undefined : { record: recordOf(row), entries: rows.map(({ data }) => data) };
+}
