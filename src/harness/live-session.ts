@@ -1,24 +1,22 @@
 import type PQueue from 'p-queue';
 import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
 import type { CompiledSchema } from '../common/schema.js';
-import type { Entry, Fact } from '../session/entries.js';
+import type { Entry } from '../session/entries.js';
 import { announce, type Emit } from '../session/events.js';
 import { SessionLog, wakes, type Decide } from '../session/log.js';
 import type { Scope, Services } from '../session/scope.js';
 import { hasWork, type SessionState, type Epoch } from '../session/state.js';
 import type { SessionKey, SessionStore } from '../session/store.js';
-import type { Usage } from '../session/types.js';
 import { expiries } from '../tools/answers.js';
-import { runAfterTurn } from '../turn/after-turn.js';
 import type { Agent, Settings, TurnHost, WindowOf } from '../turn/host.js';
-import { runTurn } from '../turn/loop.js';
-import { Run } from '../turn/run.js';
+import type { Run } from '../turn/run.js';
 import type { AgentResolver } from './agent.js';
 import type { EventHub } from './event-hub.js';
 import type { HarnessOptions } from './options.js';
 import { isDead } from './owner.js';
-import { isNews, reportToRoot } from './reports.js';
+import { RootLink } from './reports.js';
 import { Slot } from './slot.js';
+import { workUnderLease } from './work.js';
 
 /** What a session needs from its harness. */
 export interface SessionRuntime extends Pick<TurnHost, 'settings' | 'closing'> {
@@ -39,26 +37,25 @@ export class LiveSession implements TurnHost {
   readonly settings: Settings;
   readonly closing: TurnHost['closing'];
   streaming: TurnHost['streaming'];
+  root: TurnHost['root'];
+  readonly slot: Slot;
   readonly outputSchemas = new Map<string, CompiledSchema>();
   /** The last plugin command. They run one at a time. */
   pluginCommand: Promise<unknown> = Promise.resolve();
   readonly #runtime: SessionRuntime;
-  readonly #slot: Slot;
   readonly #services = new Map<string, Services>();
   readonly #waiters = new Set<(error: unknown) => void>();
   /** The lease that this process holds. */
   #epoch: Epoch | undefined;
   #running: Promise<void> = Promise.resolve();
   /** Work that waits for the lease with this epoch. */
-  #task: { epoch: Epoch; start(run: Run): Promise<void> } | undefined;
-  #reported: Promise<void> = Promise.resolve();
-  #root: SessionLog | undefined;
+  #task: { epoch: Epoch; start: (run: Run) => Promise<void> } | undefined;
 
   constructor(runtime: SessionRuntime, key: SessionKey) {
     ({ settings: this.settings, closing: this.closing } = this.#runtime = runtime);
     this.log = new SessionLog(runtime.store, key);
     this.emit = runtime.events.emitterFor(key, () => this.log.state.lineage?.rootId);
-    this.#slot = new Slot(runtime.queue);
+    this.slot = new Slot(runtime.queue);
     this.log.listeners.add((written) => this.#onChange(written));
   }
 
@@ -159,7 +156,7 @@ export class LiveSession implements TurnHost {
   /** Resolves when the commands under way are written, and this process no longer runs the session. */
   async stopped(): Promise<void> {
     await this.log.drained();
-    this.#slot.release();
+    this.slot.release();
     await this.#running;
   }
 
@@ -177,21 +174,7 @@ export class LiveSession implements TurnHost {
   }
 
   idle<T>(waiting: Promise<T>): Promise<T> {
-    return this.#slot.idle(waiting);
-  }
-
-  root(): SessionState | undefined {
-    return this.#root?.state;
-  }
-
-  async reportToRoot(): Promise<void> {
-    await this.#reported;
-  }
-
-  chargeRoot(usage: Usage, steps: number): Promise<void> | undefined {
-    return this.#root?.transact(({ uid, turn }): Fact[] =>
-      uid ? [{ type: 'usage.added', usage, steps, turnId: turn?.id }] : [],
-    );
+    return this.slot.idle(waiting);
   }
 
   #mayTakeLease(state: SessionState): boolean {
@@ -217,77 +200,34 @@ export class LiveSession implements TurnHost {
     }
     if (!written.length || written.some(({ type }) => type === 'turn.started' || type === 'session.created'))
       this.#services.clear();
-    if (this.#root && written.some(isNews)) this.#report();
     // Ending a cancelled turn needs no place among the running ones.
     const { turn, inbox } = this.log.state;
-    if ((turn ?? inbox[0])?.cancelled) this.#slot.release();
-  }
-
-  #report(): void {
-    const root = this.#root!;
-    this.#reported = this.#reported
-      .then(() => reportToRoot(this.log, root))
-      .catch((error: unknown) =>
-        this.emit('warning', { message: `A child session could not report to its root: ${messageOf(error)}` }),
-      );
+    if ((turn ?? inbox[0])?.cancelled) this.slot.release();
   }
 
   #start(epoch: Epoch): void {
-    const previous = this.#running;
-    const { key, state } = this.log;
+    const [previous, task, { key, state }] = [this.#running, this.#task, this.log];
+    this.#task = undefined;
     this.#epoch = epoch;
+    const work = () =>
+      workUnderLease(this, epoch, {
+        task: task?.epoch === epoch ? task.start : undefined,
+        runsTurns: this.#runtime.options.runTurns !== false,
+        commandChild: (id, decide) => this.#runtime.use({ ...key, id }, (child) => child.command(decide)),
+      });
     const own = async () => {
       await previous;
-      if (!state.lineage) return this.#own(epoch);
+      if (!state.lineage) return work();
       return this.#runtime.use({ ...key, id: state.lineage.rootId }, async (root) => {
         if (!root.owned) await root.log.refresh();
-        this.#root = root.log;
-        this.#report();
-        await this.#own(epoch).finally(() => this.#reported.then(() => (this.#root = undefined)));
+        const link = (this.root = new RootLink(this.log, root.log, this.emit));
+        await work().finally(() => link.close().then(() => (this.root = undefined)));
       });
     };
     this.#running = this.#runtime
       .use(key, own)
       .catch((error: unknown) => this.#abandon(epoch, error))
       .finally(() => this.#epoch === epoch && (this.#epoch = undefined));
-  }
-
-  /** Works until nothing is left, and then gives up the lease. */
-  async #own(epoch: Epoch): Promise<void> {
-    const { log } = this;
-    let runHooks = true;
-    const task = this.#task;
-    this.#task = undefined;
-    if (task?.epoch === epoch) await task.start(new Run(this, epoch, undefined));
-    if (this.#runtime.options.runTurns === false) {
-      return log.commit(epoch, (state) => [{ type: 'lease.released', status: hasWork(state) ? 'active' : 'idle' }]);
-    }
-    while (log.state.lease?.epoch === epoch) {
-      if (log.state.last?.settled === false) await this.#settleTurn(epoch, runHooks);
-      if (hasWork(log.state)) {
-        const work = () => runTurn(this, epoch);
-        const cancelled = (log.state.turn ?? log.state.inbox[0])?.cancelled;
-        runHooks = await (cancelled || this.closing.draining.aborted ? work() : this.#slot.hold(work));
-      } else {
-        await log.commit(epoch, (state) =>
-          hasWork(state) ? [] : [{ type: 'lease.released', status: state.turn ? 'waiting' : 'idle' }],
-        );
-        runHooks = false;
-      }
-    }
-  }
-
-  /** What follows the end of a turn: its children are cancelled, and `afterTurn` hooks run. */
-  async #settleTurn(epoch: Epoch, runHooks: boolean): Promise<void> {
-    const { children } = this.log.state.last!;
-    const cancelAll = ({ turn, inbox }: SessionState) =>
-      [turn, ...inbox].flatMap((open): Fact[] =>
-        open && !open.cancelled ? [{ type: 'cancel.requested', turnId: open.id }] : [],
-      );
-    await Promise.all(
-      [...children].map((id) => this.#runtime.use({ ...this.log.key, id }, (child) => child.command(cancelAll))),
-    );
-    if (runHooks) await runAfterTurn(this, epoch);
   }
 
   /** Leaves the session's work for the next owner. */

@@ -6,6 +6,7 @@ import type { SessionLog } from '../session/log.js';
 import { allPending, needsAnswer, type SessionState } from '../session/state.js';
 import { noUsage, type TurnResult } from '../session/types.js';
 import type { LiveSession } from './live-session.js';
+import { relayOf } from './reports.js';
 
 /** Whether a command is queued, or part of the turn under way. */
 export const isOpen = ({ turn, inbox }: SessionState, commandId: string): boolean =>
@@ -52,4 +53,11 @@ async function outcomeOf(log: SessionLog, commandId: string): Promise<Outcome> {
       `Session "${log.key.id}" has no command "${commandId}". It may have been deleted.`,
     );
   return ended.outcome;
+}
+
+/** An answer is a command too, and its result is that of its request's turn, which may be a background child's. */
+export async function whereIs(log: SessionLog, commandId: string): Promise<{ turnId?: string; childId?: string }> {
+  if (await log.find('input.accepted', commandId)) return {};
+  const answered = await log.find('request.answered', commandId);
+  return answered ? { turnId: answered.turnId } : { childId: await relayOf(log, commandId) };
 }

@@ -2,8 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { HarnessError } from '../common/harness-error.js';
 import { isRecord, toJson } from '../common/json.js';
 import { compileSchema, type Schema } from '../common/schema.js';
-import { checkOptions, nameShape, shapes } from '../common/shape.js';
-import { rulesShape } from '../permissions/rule-policy.js';
 import { blobsOf, type Blobs } from '../session/blobs.js';
 import { storeInput } from '../session/content.js';
 import type { Input } from '../session/entries.js';
@@ -13,32 +11,22 @@ import { HOST } from '../session/scope.js';
 import type { Session, SubmitOptions } from '../session/session.js';
 import type { SessionKey } from '../session/store.js';
 import { exportMessages, importMessages, readRequest, readTranscript } from '../session/transcript.js';
-import { tighter, type Actor, type Receipt, type TurnResult } from '../session/types.js';
-import { actorShape, answerShape } from '../tools/answers.js';
-import { schemaShape } from '../tools/tool.js';
+import { tighter, type Actor, type Limits, type Receipt, type TurnResult } from '../session/types.js';
 import { fitContext } from '../turn/fit-context.js';
 import { closedError } from '../turn/run.js';
 import { accept, appendHistory, creation, requestCancel, respond, type Origin } from './commands.js';
 import { forkSession } from './fork.js';
 import type { LiveSession, SessionRuntime } from './live-session.js';
-import { checkPrices, limitsShape } from './options.js';
+import { checkPrices } from './options.js';
 import { runPluginCommand } from './plugin-command.js';
 import { relayOf, reportToRoot } from './reports.js';
-import { isOpen, resultOf } from './results.js';
+import { isOpen, resultOf, whereIs } from './results.js';
 import { rewind } from './rewind.js';
+import { check } from './session-arguments.js';
 import { viewOf } from './view.js';
 import { watch } from './watch.js';
 
 const DEFAULT_MAX_QUEUE = 1000;
-
-const submitShape = shapes.object({
-  id: nameShape,
-  whenBusy: shapes.oneOf('queue', 'steer', 'interrupt', 'reject'),
-  actor: actorShape,
-  output: schemaShape,
-  limits: limitsShape,
-  ifRevision: shapes.amount,
-});
 
 /** Wraps the wait for a result, so that a parent can give up its concurrency slot meanwhile. */
 type Awaiting = <T>(waiting: Promise<T>) => Promise<T>;
@@ -56,6 +44,12 @@ export const receiptOf = <Output>(
   result: () => awaiting(runtime.use(key, (live) => resultOf(live, commandId, output))) as Promise<TurnResult<Output>>,
 });
 
+/** JSON has no Infinity, and leaving a limit out would bring the harness's own back. */
+const storable = (limits: Limits): Limits =>
+  Object.fromEntries(
+    Object.entries(limits).map(([name, value]) => [name, value && Math.min(value as number, Number.MAX_SAFE_INTEGER)]),
+  );
+
 /** A handle holds a session's key and nothing of its state. */
 export function sessionHandle(
   runtime: SessionRuntime,
@@ -69,28 +63,19 @@ export function sessionHandle(
   const maxQueue = origin.uid ? Infinity : (runtime.options.maxQueue ?? DEFAULT_MAX_QUEUE);
 
   async function enqueue<Output>(
-    method: string,
     options: SubmitOptions<Output>,
     body: (blobs: Blobs) => Promise<Pick<Input, 'content' | 'call'>>,
   ) {
-    checkOptions(options, submitShape, method);
+    check('submit', options);
     checkPrices(runtime.options, options.limits);
     const { id = randomUUID(), actor, output } = options;
     // Only the host can lift its own limits.
     const limits =
-      options.limits && (origin.uid || origin.lineage)
-        ? tighter(options.limits, runtime.settings.limits)
-        : options.limits;
-    // JSON has no Infinity, and leaving a limit out would bring the harness's own back.
-    const finite =
-      limits &&
-      Object.fromEntries(
-        Object.entries(limits).map(([name, value]) => [name, value && Math.min(value, Number.MAX_SAFE_INTEGER)]),
-      );
+      options.limits && storable(tighter(options.limits, origin.uid || origin.lineage ? runtime.settings.limits : {}));
     const duplicate = await use((live) => {
       const prepare = async (blobs: Blobs) => {
         const schema = output && (await compileSchema(output));
-        const input = { ...(await body(blobs)), ...toJson<object>({ actor, limits: finite, output: schema?.json }) };
+        const input = { ...(await body(blobs)), ...toJson<object>({ actor, limits, output: schema?.json }) };
         if (schema) live.outputSchemas.set(id, schema);
         return input;
       };
@@ -102,22 +87,19 @@ export function sessionHandle(
   const session: Session = {
     id: key.id,
     on: runtime.events.ofSession(key),
-    submit: (input, options = {}) =>
-      enqueue('submit', options, async (blobs) => ({ content: await storeInput(input, blobs) })),
+    submit: (input, options = {}) => enqueue(options, async (blobs) => ({ content: await storeInput(input, blobs) })),
     run: async (input, options) => (await session.submit(input, options)).result(),
     async call(tool, input, { resultTokens, ...options } = {}) {
-      checkOptions({ resultTokens }, shapes.object({ resultTokens: shapes.count }), 'call');
-      checkOptions(tool, nameShape, 'call: the tool');
+      check('call', { tool, resultTokens });
       if (!isRecord(input)) throw new HarnessError('invalid_input', "A call's input must be an object.");
-      return enqueue('call', options, async () => ({
+      return enqueue(options, async () => ({
         content: [],
         call: { tool, input: toJson(input) },
         ...toJson<object>({ resultTokens, needs: runtime.agents.hasAdded(tool) ? tool : undefined }),
       }));
     },
     async respond(requestId, answer) {
-      checkOptions(requestId, nameShape, 'respond: the request id');
-      checkOptions(answer, answerShape, 'answer');
+      check('respond', { requestId, answer });
       const id = await use(({ log }) => relayOf(log, requestId));
       if (id !== undefined) {
         const receipt = await sessionHandle(runtime, { ...key, id }).respond(requestId, answer);
@@ -130,14 +112,14 @@ export function sessionHandle(
       return { ...receiptOf(runtime, key, turnId, duplicate, undefined, awaiting), commandId: requestId };
     },
     async cancel(options = {}) {
-      checkOptions(options, shapes.object({ turnId: nameShape }), 'cancel');
+      check('cancel', options);
       await use(async (live) => {
         const turnId = await requestCancel(live, options.turnId);
         if (turnId !== undefined && runTurns !== false) await live.until((state) => !isOpen(state, turnId));
       });
     },
     async append(messages, options = {}) {
-      checkOptions(options, shapes.object({ id: nameShape }), 'append');
+      check('append', options);
       const { id = randomUUID() } = options;
       await use((live) => appendHistory(live, id, (blobs) => importMessages(messages, id, blobs), origin));
     },
@@ -153,25 +135,16 @@ export function sessionHandle(
       }),
     watch: (options = {}) => watch(runtime, key, options),
     async items(options = {}) {
-      checkOptions(
-        options,
-        shapes.object({ before: shapes.count, steps: { ...shapes.count, maximum: 1000 } }),
-        'items',
-      );
+      check('items', options);
       return use(async ({ log }) =>
         readItems(log, options.before ?? (await log.refresh(), log.state.seq + 1), options.steps ?? 50),
       );
     },
     async result(commandId) {
-      checkOptions(commandId, nameShape, 'result: the command id');
-      const answered = await use(({ log }) => log.find('request.answered', commandId));
-      const id = answered
-        ? undefined
-        : await use(async ({ log }) =>
-            (await log.find('input.accepted', commandId)) ? undefined : relayOf(log, commandId),
-          );
-      if (id !== undefined) return sessionHandle(runtime, { ...key, id }).result(commandId);
-      return receiptOf(runtime, key, answered?.turnId ?? commandId, true, undefined, awaiting).result();
+      check('result', { commandId });
+      const { childId, turnId = commandId } = await use(({ log }) => whereIs(log, commandId));
+      if (childId !== undefined) return sessionHandle(runtime, { ...key, id: childId }).result(commandId);
+      return receiptOf(runtime, key, turnId, true, undefined, awaiting).result();
     },
     resume: () => use((live) => live.takeUp().then(() => (live.owned ? { stopped: live.running } : undefined))),
     requestAt: (seq) => use(({ log }) => readRequest(log, seq)),
@@ -186,21 +159,17 @@ export function sessionHandle(
         return result as Promise<Result>;
       }),
     async fork(options = {}) {
-      checkOptions(options, shapes.object({ id: nameShape, afterTurn: nameShape }), 'fork');
+      check('fork', options);
       const { id = randomUUID(), afterTurn } = options;
       await use(({ log }) => forkSession(log, id, afterTurn));
       return sessionHandle(runtime, { ...key, id });
     },
     async rewind(options) {
-      checkOptions(options, shapes.object({ beforeTurn: nameShape }, 'beforeTurn'), 'rewind');
+      check('rewind', options);
       return use((live) => live.betweenTurns((run) => rewind(run, options.beforeTurn)));
     },
     async setMode(mode, options = {}) {
-      checkOptions(
-        { ...options, mode },
-        shapes.object({ mode: rulesShape.properties!.mode!, actor: actorShape }, 'mode'),
-        'setMode',
-      );
+      check('setMode', { ...options, mode });
       await use(({ log }) =>
         log.transact((state) => {
           if (state.lineage ?? origin.lineage)

@@ -33,7 +33,7 @@ export async function endTurn(run: TurnRun, ending: Ending): Promise<boolean> {
   if (ending.status !== 'completed') {
     const partial = run.partialReply?.();
     await log.commit(epoch, () => (partial ? [partial] : closeCalls(run, CAUSES[ending.status])));
-    if (partial?.type === 'step.replied') await run.host.chargeRoot(partial.usage, 1);
+    if (partial?.type === 'step.replied') await run.host.root?.charge(partial.usage, 1);
   }
   const hasHooks = !run.agent || run.hooks.afterTurn.length > 0;
   await log.commit(epoch, ({ inbox }) => {

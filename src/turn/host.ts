@@ -59,6 +59,14 @@ export interface Agent {
 /** The context window that a model has in this session. */
 export type WindowOf = (model: LanguageModel) => Promise<number>;
 
+/** The root of a child session. Its mode and limits bind the child too. */
+export interface Root {
+  readonly state: SessionState;
+  charge(usage: Usage, steps: number): Promise<void>;
+  /** Resolves once it knows of the child's requests so far. */
+  informed(): Promise<void>;
+}
+
 /** What a turn needs from the harness. */
 export interface TurnHost {
   readonly log: SessionLog;
@@ -68,12 +76,8 @@ export interface TurnHost {
   streaming?: { soFar(): ReplyPart[] };
   /** Aborts when the harness starts to close, and again when it stops waiting for side effects. */
   readonly closing: { draining: AbortSignal; closed: AbortSignal };
-  /** In a child session: the state of the root, whose mode and limits bind this one too. */
-  root(): SessionState | undefined;
-  /** In a child session: counts usage against the root. */
-  chargeRoot(usage: Usage, steps: number): Promise<void> | undefined;
-  /** In a child session: resolves once the root knows of its requests. */
-  reportToRoot(): Promise<void>;
+  /** Set in a child session. */
+  root?: Root;
   services(plugin: string): Services;
   resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent>;
   /** The schema that this process was given for a turn's output. It may check more than the stored JSON Schema. */

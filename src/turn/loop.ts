@@ -55,7 +55,7 @@ export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
 /** The loop. Resolves to how the turn ends, or to nothing once it is paused. */
 async function advance(run: TurnRun): Promise<Ending | undefined> {
   const { turn, log, host } = run;
-  const next = () => nextAction(log.state, turn, run.blockedOn, host.root()?.turn);
+  const next = () => nextAction(log.state, turn, run.blockedOn, host.root?.state.turn);
   for (;;) {
     run.signal.throwIfAborted();
     const action = next();
@@ -125,7 +125,7 @@ async function resumeCalls(run: TurnRun): Promise<void> {
 /** Gives up the lease, unless a command has changed things in the meantime. */
 async function pause(run: TurnRun, stillWaits: () => boolean): Promise<boolean> {
   await run.commit([]);
-  await run.host.reportToRoot();
+  await run.host.root?.informed();
   await run.log.commit(run.epoch, () => {
     run.pausing = stillWaits() && !run.signal.aborted;
     return run.pausing ? [{ type: 'turn.paused' }, { type: 'lease.released', status: 'waiting' }] : [];

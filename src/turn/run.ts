@@ -116,7 +116,7 @@ export class Run {
 
   /** The mode that a command has set, else the policy's own. */
   get mode(): PermissionMode | undefined {
-    return (this.host.root() ?? this.log.state).mode ?? this.agent?.policy.mode;
+    return (this.host.root?.state ?? this.log.state).mode ?? this.agent?.policy.mode;
   }
 
   #budgetOf({ name, window, maxOutput = Infinity }: ModelTarget): ContextBudget {

@@ -31,7 +31,7 @@ export async function sideModel(run: Run, model?: LanguageModel): Promise<SideMo
         if (!reply.failure) {
           const usage = reply.usage(target, estimateTokens(instructions + prompt));
           await run.commit([{ type: 'usage.added', usage, steps: 0, turnId: run.log.state.turn?.id }]);
-          await run.host.chargeRoot(usage, 0);
+          await run.host.root?.charge(usage, 0);
           return { text: textOf(reply.content(false)), complete: reply.finish === 'done' };
         }
         const delayMs = retryDelay(reply.failure, attempt, retry);

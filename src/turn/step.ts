@@ -135,14 +135,14 @@ async function request(run: TurnRun): Promise<Failure | undefined> {
     const { message, window } = reply.failure;
     const usage = reply.counted ? reply.usage(target, 0) : undefined;
     await run.commit([{ type: 'step.failed', model: target.name, message, usage, window }]);
-    if (usage) await run.host.chargeRoot(usage, 0);
+    if (usage) await run.host.root?.charge(usage, 0);
     return reply.failure;
   }
   const fact = replyFact(run, reply, Date.now() - began, reply.finish!, runsCalls);
   // The calls go on while the reply is written, so that their first facts share its commit.
   [, , run.blockedOn] = await Promise.all([
     run.commit([fact]),
-    run.host.chargeRoot(fact.usage, 1),
+    run.host.root?.charge(fact.usage, 1),
     runsCalls ? scheduler.finish() : [],
   ]);
   return undefined;

@@ -49,7 +49,7 @@ export class TurnRun extends Run implements CallHost {
   }
 
   get family(): SessionState[] {
-    const root = this.host.root();
+    const root = this.host.root?.state;
     return root ? [this.log.state, root] : [this.log.state];
   }
 
