@@ -2,7 +2,7 @@ import { defineConfig } from 'tsup';
 import { entryPoints } from './scripts/entry-points.js';
 
 export default defineConfig({
-  entry: entryPoints,
+  entry: { ...entryPoints, cli: 'adapters/cli/main.ts' },
   format: 'esm',
   target: 'node22',
   splitting: true,
@@ -10,5 +10,5 @@ export default defineConfig({
   // Loading Kysely's hundreds of files would double a cold start.
   noExternal: ['kysely'],
   clean: true,
-  dts: { compilerOptions: { ignoreDeprecations: '6.0' } },
+  dts: { entry: entryPoints, compilerOptions: { ignoreDeprecations: '6.0' } },
 });

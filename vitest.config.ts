@@ -1,7 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+/** Suites that need more than Node, or take minutes. Each is a folder of `test`, with its own npm script. */
+const APART = ['browser', 'postgres', 'package'];
+
 export default defineConfig({
   // Tests import the package by name, and get its source. The processes that they start get `dist`.
   resolve: { tsconfigPaths: true },
-  test: { include: ['test/**/*.test.ts', 'examples/**/*.test.ts'], testTimeout: 30_000 },
+  test: {
+    testTimeout: 30_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'main',
+          include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
+          exclude: APART.map((name) => `test/${name}/**`),
+        },
+      },
+      ...APART.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/*.test.ts`] } })),
+    ],
+  },
 });
