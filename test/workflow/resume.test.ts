@@ -143,7 +143,7 @@ test('a crash at any commit repeats no effect and loses no result', async () => 
       return { model: fakeModel(() => submit(7)), tools: { pay: spy('write').tool } };
     },
     setUp: (harness) => (runner = createWorkflowRunner(harness, { workflows: [workflow] })),
-    async run(harness) {
+    async run() {
       const run = await runner.start(workflow, { id: 'r' });
       let result;
       while ((result = await run.result()).status === 'waiting')

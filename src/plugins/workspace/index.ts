@@ -13,6 +13,7 @@ export type {
   DirectoryEntry,
   FileInfo,
   ProcessOptions,
+  ProtectedPaths,
   Sandbox,
   SearchHit,
   SearchQuery,
