@@ -1,18 +1,16 @@
 // Long sessions: whether requests fit the window, how much of each repeats the last, and what a step and a reopening cost.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createHarness, defineTool, estimateTokens, type HarnessOptions } from 'turnkeep';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { fakeModel, type FakeItem } from 'turnkeep/testing';
+import { temporaryFolder } from './support/folder.ts';
+import { cpuMs, median } from './support/timing.ts';
 
 const STEPS = 2000;
 const STEPS_PER_TURN = 25;
 const TURNS_PER_RESTART = 4;
 
-const folder = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'));
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
-const cpuMs = ({ user, system } = process.cpuUsage()) => (user + system) / 1000;
+const folder = temporaryFolder();
 
 /** Gives from 400 to 4,400 characters. */
 const read = defineTool({
@@ -110,12 +108,8 @@ async function reopenMs(entries: number): Promise<number> {
   return median(times);
 }
 
-try {
-  for (const window of [32_000, 200_000]) await longSession(window);
-  const [small, large] = [await reopenMs(10_000), await reopenMs(100_000)];
-  console.log(
-    `reopening: ${small.toFixed(1)} ms at 10,000 entries, ${large.toFixed(1)} ms at 100,000, ${(large / small).toFixed(2)} times`,
-  );
-} finally {
-  rmSync(folder, { recursive: true, force: true });
-}
+for (const window of [32_000, 200_000]) await longSession(window);
+const [small, large] = [await reopenMs(10_000), await reopenMs(100_000)];
+console.log(
+  `reopening: ${small.toFixed(1)} ms at 10,000 entries, ${large.toFixed(1)} ms at 100,000, ${(large / small).toFixed(2)} times`,
+);

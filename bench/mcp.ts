@@ -6,6 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { createHarness, type HarnessOptions } from 'turnkeep';
 import { mcp, type McpServer } from 'turnkeep/mcp';
 import { fakeModel } from 'turnkeep/testing';
+import { medianTimes } from './support/timing.ts';
 
 const STEPS = 20;
 const ROUNDS = 60;
@@ -59,19 +60,11 @@ const cases = {
   ten: turnWith(server(1)),
   many: turnWith(server(491)),
 };
-const times = { bare: [] as number[], ten: [] as number[], many: [] as number[] };
-for (let round = -WARM_UP; round < ROUNDS; round++) {
-  for (const name of ['bare', 'ten', 'many'] as const) {
-    const start = performance.now();
-    await cases[name]();
-    if (round >= 0) times[name].push((performance.now() - start) / STEPS);
-  }
-}
+const turnMs = await medianTimes(cases, { rounds: ROUNDS, warmUp: WARM_UP });
 await Promise.all(closers.map((close) => close()));
 if (failures) throw new Error(`${failures} calls failed.`);
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
-const [bare, ten, many] = [median(times.bare), median(times.ten), median(times.many)];
+const [bare, ten, many] = [turnMs.bare / STEPS, turnMs.ten / STEPS, turnMs.many / STEPS];
 console.log(
   `bare call ${bare.toFixed(3)} ms; whole step with 10 tools ${ten.toFixed(3)} ms, with 500 ${many.toFixed(3)} ms`,
 );

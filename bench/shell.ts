@@ -2,24 +2,17 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHarness, createPermissionPolicy, type PermissionPolicy, type Tool } from 'turnkeep';
 import { fakeModel } from 'turnkeep/testing';
 import { workspace } from 'turnkeep/workspace';
+import { temporaryFolder } from './support/folder.ts';
+import { median, medianTimes } from './support/timing.ts';
 
-const root = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'));
+const root = temporaryFolder();
 mkdirSync(join(root, 'src'));
 writeFileSync(join(root, 'src/a.ts'), 'a\n');
-
-const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1]!;
-
-async function time(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 const rules = createPermissionPolicy({
   mode: 'trust',
@@ -82,12 +75,7 @@ try {
     `1 GB of output: ${(peak() - before).toFixed(0)} MB more, peaking at ${peak().toFixed(0)} MB; ${(peak() / before).toFixed(2)}x the baseline (target: under 100 MB)`,
   );
 
-  const [turns, spawns] = [[] as number[], [] as number[]];
-  for (let round = 0; round < 200; round++) {
-    turns.push(await time(() => turn('echo hi')));
-    spawns.push(await time(bareSpawn));
-  }
-  const [ours, bare] = [median(turns), median(spawns)];
+  const { ours, bare } = await medianTimes({ ours: () => turn('echo hi'), bare: bareSpawn }, { rounds: 200 });
   console.log(
     `run_shell, whole turn: ${ours.toFixed(2)} ms, bare spawn ${bare.toFixed(2)} ms; ${(ours / bare).toFixed(2)}x (target: within 5 ms)`,
   );
@@ -100,5 +88,4 @@ try {
   }
 } finally {
   await harness.close();
-  rmSync(root, { recursive: true });
 }

@@ -1,17 +1,16 @@
 // Workflows: what an ask costs, how long a replay takes, how both grow, and how long a script takes to check.
 // Usage: node bench/workflow.ts [asks...]
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createHarness, createWorkflowRunner, memoryStore, type SessionStore } from 'turnkeep';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { fakeModel } from 'turnkeep/testing';
 import { defineWorkflow } from 'turnkeep/workflow';
+import { temporaryFolder } from './support/folder.ts';
+import { cpuMs, median } from './support/timing.ts';
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000];
 const MAX_RUN_MS = 60_000;
-const folder = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'));
-const cpuMs = ({ user, system } = process.cpuUsage()) => (user + system) / 1000;
+const folder = temporaryFolder();
 
 /** Ignores its prompt, so that all of the time is the harness's. */
 const model = {
@@ -79,6 +78,6 @@ return agent('lead').ask('Rank these: ' + JSON.stringify(found.flat()));`);
   if (diagnostics.length) throw new Error(diagnostics[0]!.message);
   checks.push(performance.now() - began);
 }
-const median = checks.slice(1).toSorted((a, b) => a - b)[15]!;
-console.log(`check of a new script: first ${checks[0]!.toFixed(0)} ms, warm median ${median.toFixed(1)} ms`);
-rmSync(folder, { recursive: true });
+console.log(
+  `check of a new script: first ${checks[0]!.toFixed(0)} ms, warm median ${median(checks.slice(1)).toFixed(1)} ms`,
+);
