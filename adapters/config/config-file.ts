@@ -35,13 +35,14 @@ async function textOf(path: string): Promise<string> {
     return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)).replace(/\r\n?/g, '\n');
   } catch (cause) {
     const why = cause instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8' : messageOf(cause);
-    throw new HarnessError('invalid_options', `Can't read the config file ${path}: ${why}.`, { cause });
+    throw new HarnessError('invalid_options', `Can't read ${path}: ${why}.`, { cause });
   }
 }
 
 const QUOTE = 'Check the indentation and brackets, and quote text that holds ": " or "${", or starts with * ! @ or &.';
+const PLAIN_JSON = 'Check the commas and brackets, use straight double quotes, and remove any comments.';
 const ADVICE: Record<string, string> = {
-  DUPLICATE_KEY: 'Keep one of the two.',
+  DUPLICATE_KEY: 'Keep one of the two, or join them.',
   TAB_AS_INDENT: 'Indent with spaces.',
   MULTIPLE_DOCS: 'Remove the "---" between them.',
 };
@@ -57,9 +58,10 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
   const invalid = (offset: number, message: string) =>
     new HarnessError('invalid_options', `${place(offset)}: ${message}`);
 
+  const isJson = /\.json$/i.test(path);
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
-    const general = /\.json$/i.test(path) ? 'Check the commas, quotes and brackets, and remove any comments.' : QUOTE;
+    const general = isJson ? PLAIN_JSON : QUOTE;
     const cause = problem.code === 'MULTIPLE_DOCS' ? 'The file holds several documents' : problem.message;
     const line = text.split('\n')[lineCounter.linePos(problem.pos[0]).line - 1];
     const advice = line?.includes('\u00a0') ? 'The line has a no-break space. Type a plain one.' : ADVICE[problem.code];
@@ -68,6 +70,11 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
   // A file that was cut short must not pass for a policy with no rules.
   if (!text.trim()) throw invalid(0, 'The file is empty. If it is meant to set nothing, write {}.');
   yaml.visit(document, {
+    // YAML would take a comment or curly quotes in JSON for part of a text.
+    Scalar(role, { type, value, range }) {
+      const isBare = type === 'PLAIN' && typeof value === 'string' && !(role === 'key' && /^\w+$/.test(value));
+      if (isJson && isBare) throw invalid(range![0], `There is text outside quotes. ${PLAIN_JSON}`);
+    },
     Alias(_, alias, ancestors) {
       const target = alias.resolve(document);
       if (target && !ancestors.includes(target)) return;

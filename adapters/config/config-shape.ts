@@ -7,13 +7,14 @@ import {
   type PermissionRules,
   type Shape,
 } from 'turnkeep';
+import type { Variables } from '../mcp/variables.js';
 import { isMapping, type ConfigFile } from './config-file.js';
 import { FEATURES, inFile } from './features.js';
 import type { PluginEntry } from './folders.js';
 import { toJsonSchema } from './json-schema.js';
 import { providersShape, type ProviderSettings } from './models.js';
 import { loadPluginShape } from './plugin-folder/index.js';
-import { readValues, type Variables } from './values.js';
+import { readValues } from './values.js';
 
 /** The checked values of a file. Keys that aren't listed go to a feature, or to `createHarness` as they are. */
 export interface ConfigValues extends Pick<HarnessOptions, 'toolSettings'> {
@@ -25,6 +26,7 @@ export interface ConfigValues extends Pick<HarnessOptions, 'toolSettings'> {
   permissions?: PermissionRules;
   store?: string;
   workspace?: { root: string };
+  subagents?: boolean | { dirs?: string[]; models?: Record<string, string> };
   hookEnv?: Record<string, string>;
   plugins?: PluginEntry[];
   [key: string]: unknown;

@@ -3,22 +3,24 @@ import type { LanguageModel } from 'ai';
 import { shapes, type Awaitable, type Plugin, type Shape } from 'turnkeep';
 import type { SubagentsOptions } from 'turnkeep/agents';
 import type { McpOptions } from 'turnkeep/mcp';
+import type { SandboxOptions } from 'turnkeep/sandbox';
 import type { ProjectInstructionsOptions, SkillsOptions } from 'turnkeep/skills';
 import type { WorkspaceOptions } from 'turnkeep/workspace';
-import type { KeyPath } from './config-file.js';
-import { pathInside } from './folders.js';
+import { checkTransport } from '../mcp/settings.js';
+import type { ConfigFile, KeyPath } from './config-file.js';
 import { commandHooks, commandHooksShape } from './hooks/index.js';
-import { serversShape, settledServer } from './servers.js';
+import { sensitiveGlobs } from './policy-paths.js';
 
 /** What a section needs from the rest of the file. */
 export interface Surroundings {
-  /** The file's folder. */
-  dir: string;
+  file: ConfigFile;
   /** The workspace's root, else the file's folder. */
   root: string;
-  /** Files and folders that decide what the agent may do. */
+  /** The real paths of the files and folders that decide what the agent may do. */
   policyPaths: string[];
   hookEnv?: Record<string, string>;
+  /** Those of `subagents.models`. */
+  models: Record<string, LanguageModel>;
   model(name: unknown, key: KeyPath): Promise<LanguageModel>;
 }
 
@@ -45,15 +47,12 @@ export function inFile(shape: Shape, changes: Record<string, Shape> = {}): Shape
   };
 }
 
+const omit = (shape: Shape, ...keys: string[]): Record<string, Shape> =>
+  Object.fromEntries(Object.entries(shape.properties!).filter(([key]) => !keys.includes(key)));
+
 const orSwitch = (shape: Shape): Shape => ({ anyOf: [shape, shapes.boolean], title: 'its options, true or false' });
 
-/** Globs for those of the paths that lie inside the root. */
-async function globsInside(root: string, paths: string[]): Promise<string[]> {
-  const inside = await Promise.all(paths.map((path) => pathInside(root, path)));
-  return inside.flatMap((path) => (path ? `./${path.replace(/[*?[\]{}!+@|\\]/g, '\\$&')}` : []));
-}
-
-async function mapValues<T>(values: Record<string, T> = {}, change: (value: T, name: string) => Promise<T>) {
+export async function mapValues<T, U>(values: Record<string, T> = {}, change: (value: T, name: string) => Promise<U>) {
   const entries = Object.entries(values).map(async ([name, value]) => [name, await change(value, name)] as const);
   return Object.fromEntries(await Promise.all(entries));
 }
@@ -62,15 +61,18 @@ async function mapValues<T>(values: Record<string, T> = {}, change: (value: T, n
 export const FEATURES: Record<string, () => Awaitable<Feature>> = {
   async workspace() {
     const { workspace, workspaceShape } = await import('turnkeep/workspace');
-    type Section = Omit<WorkspaceOptions, 'root' | 'sandbox'> & { sandbox?: boolean };
+    type Section = Omit<WorkspaceOptions, 'root' | 'sandbox'> & { sandbox?: boolean | SandboxOptions };
     return {
-      shape: inFile(workspaceShape, { root: { type: 'string', title: "a folder's path" }, sandbox: shapes.boolean }),
+      shape: inFile(workspaceShape, {
+        root: { type: 'string', title: "a folder's path" },
+        sandbox: orSwitch(shapes.map(shapes.any)),
+      }),
       create: async ({ sandbox, sensitive = [], ...rest }: Section, { root, policyPaths }) =>
         workspace({
           ...rest,
           root,
-          sandbox: sandbox ? (await import('turnkeep/sandbox')).sandbox() : undefined,
-          sensitive: [...sensitive, ...(await globsInside(root, policyPaths))],
+          sandbox: sandbox ? (await import('turnkeep/sandbox')).sandbox(sandbox === true ? {} : sandbox) : undefined,
+          sensitive: [...sensitive, ...(await sensitiveGlobs(root, policyPaths))],
         }),
     };
   },
@@ -78,16 +80,16 @@ export const FEATURES: Record<string, () => Awaitable<Feature>> = {
     const { projectInstructions } = await import('turnkeep/skills');
     return {
       shape: orSwitch(shapes.object({ root: shapes.string, maxTokens: shapes.count })),
-      create: (section: Partial<ProjectInstructionsOptions>, { dir, root }) =>
-        projectInstructions({ ...section, root: resolve(dir, section.root ?? root) }),
+      create: (section: Partial<ProjectInstructionsOptions>, { file, root }) =>
+        projectInstructions({ ...section, root: resolve(file.dir, section.root ?? root) }),
     };
   },
   async skills() {
     const { skills, skillsShape } = await import('turnkeep/skills');
     return {
       shape: skillsShape,
-      create: (section: SkillsOptions, { dir }) =>
-        skills({ ...section, dirs: section.dirs.map((path) => resolve(dir, path)) }),
+      create: (section: SkillsOptions, { file }) =>
+        skills({ ...section, dirs: section.dirs.map((path) => resolve(file.dir, path)) }),
     };
   },
   async memory() {
@@ -105,8 +107,8 @@ export const FEATURES: Record<string, () => Awaitable<Feature>> = {
       create: async (section: SubagentsOptions, around) =>
         subagents({
           ...section,
-          dirs: section.dirs?.map((path) => resolve(around.dir, path)),
-          models: await mapValues(section.models, (model, name) => around.model(model, ['subagents', 'models', name])),
+          dirs: section.dirs?.map((path) => resolve(around.file.dir, path)),
+          models: around.models,
           roles: await mapValues(section.roles, async (role, name) =>
             role.model === undefined
               ? role
@@ -121,14 +123,19 @@ export const FEATURES: Record<string, () => Awaitable<Feature>> = {
   },
   async mcp() {
     const { mcp, mcpShape } = await import('turnkeep/mcp');
+    // `mcp` lets a bad server pass and warns later. In a config file, that is a mistake like any other.
+    const server = shapes.object(omit(mcpShape.properties!.servers!.additionalProperties!, 'client', 'authProvider'));
     return {
-      shape: inFile(mcpShape, { servers: serversShape(mcpShape) }),
-      create(section: McpOptions, { dir }) {
-        const servers = Object.entries(section.servers).map(
-          ([name, server]) => [name, settledServer(name, server, dir)] as const,
-        );
-        return mcp({ ...section, servers: Object.fromEntries(servers) });
-      },
+      shape: shapes.object({ ...omit(mcpShape, 'expand'), servers: shapes.map(server) }, 'servers'),
+      create: async (section: McpOptions, { file }) =>
+        mcp({
+          ...section,
+          expand: false,
+          servers: await mapValues(section.servers, async (server, name) => {
+            if (!server.disabled) await file.at(['mcp', 'servers', name], () => checkTransport(server));
+            return server.command ? { ...server, cwd: resolve(file.dir, server.cwd ?? '.') } : server;
+          }),
+        }),
     };
   },
   hooks: () => ({

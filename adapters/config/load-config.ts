@@ -11,10 +11,11 @@ import {
 } from 'turnkeep';
 import { readConfigFile, type ConfigFile, type KeyPath } from './config-file.js';
 import { valuesOf, type ConfigValues } from './config-shape.js';
-import { FEATURES, type Surroundings } from './features.js';
+import { FEATURES, mapValues, type Surroundings } from './features.js';
 import { loadFolder, pluginFolders } from './folders.js';
 import { mergeOptions } from './merge.js';
 import { modelFromName } from './models.js';
+import { askRules } from './policy-paths.js';
 import { restrictionsOf, surveyOf } from './trust.js';
 
 export interface LoadConfigOptions {
@@ -57,14 +58,19 @@ export async function loadConfig<Context = unknown>(
   const modelAt = (name: unknown, key: KeyPath) => file.at(key, () => modelFromName(name as string, { providers }));
   const root = resolve(file.dir, values.workspace?.root ?? '.');
   await file.at(['workspace', 'root'], () => realpath(root));
+  const subagents = typeof values.subagents === 'object' ? values.subagents : {};
+  const models = await mapValues(subagents.models, (name, key) => modelAt(name, ['subagents', 'models', key]));
   const folders = pluginFolders(file, values.plugins);
   const fromFolders: Plugin[] = [];
   for (const [index, { dir, options: own }] of folders.entries()) {
-    const settled = { trust: survey?.plugins[index]?.digest, ...own, workspace: root };
+    const settled = { trust: survey?.plugins[index]?.digest, ...own, workspace: root, models };
     fromFolders.push(await file.at(['plugins', index], () => loadFolder(file, dir, settled)));
   }
-  const policyPaths = [file.path, ...folders.map(({ dir }) => dir)];
-  const around = { dir: file.dir, root, policyPaths, hookEnv: values.hookEnv, model: modelAt };
+  const roleFolders = (subagents.dirs ?? []).map((dir) => resolve(file.dir, dir));
+  const policyPaths = await Promise.all(
+    [file.path, ...folders.map(({ dir }) => dir), ...roleFolders].map((path) => realpath(path).catch(() => path)),
+  );
+  const around = { file, root, policyPaths, hookEnv: values.hookEnv, models, model: modelAt };
   const plugins = [...(await featurePlugins(file, values, around)), ...fromFolders];
 
   const plain = Object.entries(values).filter(([key]) => key in optionsShape.properties! && !(key in FEATURES));
@@ -81,6 +87,11 @@ export async function loadConfig<Context = unknown>(
   }
   if (modelInfo) fromFile.modelInfo = ({ provider, modelId }) => modelInfo[`${provider.split('.')[0]}:${modelId}`];
   if (store !== undefined && !code.store) fromFile.store = await file.at(['store'], () => openStore(store, file.dir));
+  if (Array.isArray(code.plugins) && code.plugins.some(({ name }) => name === 'workspace'))
+    fromFile.permissions = {
+      ...values.permissions,
+      ask: [...(values.permissions?.ask ?? []), ...askRules(policyPaths)],
+    };
   return mergeOptions({ ...fromFile, plugins }, code) as HarnessOptions<Context>;
 }
 
@@ -104,6 +115,7 @@ async function openStore(location: string, dir: string): Promise<SessionStore> {
   if (/^postgres(ql)?:\/\//.test(location)) return (await import('turnkeep/postgres')).postgresStore(location);
   if (!location.trim() || /^\w[\w+]+:\/\//.test(location))
     throw new Error('Give the path of a SQLite file, such as agent.db, or a postgres:// URL.');
+  if (location.startsWith('~/')) throw new Error('Only a shell knows "~". Write ${HOME} in its place.');
   const { sqliteStore } = await import('turnkeep/sqlite');
   return sqliteStore(location === ':memory:' ? location : resolve(dir, location));
 }

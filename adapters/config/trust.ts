@@ -3,7 +3,7 @@ import { checkOptions, shapes, type JsonObject } from 'turnkeep';
 import { readConfigFile, type ConfigFile } from './config-file.js';
 import { valuesOf, type ConfigValues } from './config-shape.js';
 import { pluginFolders } from './folders.js';
-import { loadPlugin, type PluginContents } from './plugin-folder/index.js';
+import { inspectPlugin, type PluginInspection } from './plugin-folder/index.js';
 import { variablesIn } from './values.js';
 
 /** What a person needs to decide whether to trust a config file. */
@@ -15,7 +15,7 @@ export interface ConfigInspection {
   needsTrust: JsonObject;
   /** The variables that the file would read. */
   variables: string[];
-  plugins: (PluginContents & { digest: string })[];
+  plugins: PluginInspection[];
 }
 
 /** The part of a file that can only take powers away. Limits aren't, since they can raise the defaults. */
@@ -48,8 +48,7 @@ export async function surveyOf(file: ConfigFile): Promise<ConfigInspection> {
       file.at(['plugins', index], async () => {
         if (variablesIn(path).length)
           throw new Error("A digest can't cover a folder that a variable names. Write its path.");
-        const { contents, digest } = await loadPlugin(dir, { trust: false });
-        return { ...contents, digest };
+        return inspectPlugin(dir);
       }),
     ),
   );

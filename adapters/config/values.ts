@@ -1,9 +1,7 @@
 import { checkOptions, messageOf, type Shape } from 'turnkeep';
+import { expandVariables, variableNames, type Variables } from '../mcp/variables.js';
 import { isMapping, nameOf, type ConfigFile, type KeyPath } from './config-file.js';
 
-export type Variables = Record<string, string | undefined>;
-
-const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const TRUE = /^(true|yes|on|1)$/i;
 const FALSE = /^(false|no|off|0)$/i;
@@ -17,8 +15,7 @@ const isShellText = (key: KeyPath) => key[0] === 'hooks' && (key.at(-1) === 'com
 export function variablesIn(value: unknown, key: KeyPath = []): string[] {
   if (typeof value === 'object' && value)
     return Object.entries(value).flatMap(([name, inner]) => variablesIn(inner, [...key, name]));
-  if (typeof value !== 'string' || isShellText(key)) return [];
-  return [...value.matchAll(REFERENCE)].flatMap(([, escaped, name]) => (escaped ? [] : name!));
+  return typeof value !== 'string' || isShellText(key) ? [] : variableNames(value);
 }
 
 /**
@@ -34,14 +31,13 @@ export function readValues(file: ConfigFile, root: Shape, env: Variables | undef
     }
   }
 
-  const expand = (text: string, key: KeyPath) =>
-    text.replace(REFERENCE, (whole, escaped: string, name: string, fallback?: string) => {
-      if (escaped) return whole.slice(1);
-      const given = env && Object.hasOwn(env, name) ? env[name] : undefined;
-      const value = given || (fallback ?? given);
-      if (value !== undefined) return value;
-      throw file.mistake(key, `${nameOf(key)} needs the variable ${name}. Set it, or write \${${name}:-default}.`);
-    });
+  function expand(text: string, key: KeyPath): string {
+    try {
+      return expandVariables(text, env ?? {});
+    } catch (error) {
+      throw file.mistake(key, `${nameOf(key)} ${messageOf(error)}`);
+    }
+  }
 
   function scalar(written: unknown, shape: Shape, key: KeyPath): unknown {
     const hasVariables = variablesIn(written, key).length > 0;

@@ -14,6 +14,7 @@ import {
   type ElicitResult,
 } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from 'turnkeep';
+import manifest from 'turnkeep/package.json' with { type: 'json' };
 import { ProcessTransport } from './process-transport.js';
 import type { Settings } from './settings.js';
 import { isAnswer, type Wire } from './wire.js';
@@ -54,7 +55,7 @@ export async function connect(settings: Settings, listeners: Listeners): Promise
 async function open(transport: Transport, { signal, onToolsChanged, onQuestion, onClose }: Listeners): Promise<Wire> {
   signal.throwIfAborted();
   const client = new Client(
-    { name: 'turnkeep', version: '0.1.0' },
+    { name: 'turnkeep', version: manifest.version },
     { capabilities: { elicitation: { form: { applyDefaults: true } } } },
   );
   client.setRequestHandler(ElicitRequestSchema, ({ params }) => onQuestion(params as ElicitRequestFormParams));

@@ -49,6 +49,8 @@ export interface McpOptions {
   servers: Record<string, McpServer>;
   /** The plugin's name, for a harness that has several. Default: `mcp`. */
   name?: string;
+  /** Whether `${VAR}` in the servers is filled from `process.env`. Turn it off for values that are final. Default: `true`. */
+  expand?: boolean;
   /** How long turns wait for a server's first connection. Its tools join when it is ready. Default: 10 seconds. */
   startupWaitMs?: number;
   /** A connection that is unused for this long closes, and opens again when needed. Default: 10 minutes. */
@@ -81,6 +83,7 @@ export const mcpShape: Shape = shapes.object(
   {
     servers: shapes.map({ ...serverShape, accepts: () => true }),
     name: shapes.string,
+    expand: shapes.boolean,
     startupWaitMs: shapes.delay,
     idleMs: shapes.delay,
     maxConnections: shapes.count,

@@ -12,12 +12,16 @@ import { mcpShape, type McpOptions } from './options.js';
 import { Pool } from './pool.js';
 import { promptCommands } from './prompts.js';
 import { readServers, settingsFor } from './settings.js';
+import { expandVariables } from './variables.js';
 
 /** Gives a harness the tools, resources and prompts of MCP servers. Nothing connects until a turn needs it. */
 export function mcp(options: McpOptions): Plugin {
   checkOptions(options, mcpShape, 'mcp');
-  const { name = 'mcp', startupWaitMs = 10_000, idleMs = 600_000, maxConnections = 100 } = options;
-  const { servers, problems } = readServers(options.servers);
+  const { name = 'mcp', expand = true, startupWaitMs = 10_000, idleMs = 600_000, maxConnections = 100 } = options;
+  const { servers, problems } = readServers(
+    options.servers,
+    expand ? (text) => expandVariables(text, process.env) : undefined,
+  );
 
   async function linksOf(scope: Scope): Promise<Link[]> {
     const pool = scope.resource(`mcp ${maxConnections} ${idleMs}`, () => new Pool(maxConnections, idleMs));

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
@@ -30,6 +31,8 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.#settings;
+    // Node reports a missing folder as a missing program.
+    if (cwd && !existsSync(cwd)) throw new Error(`its folder ${cwd} doesn't exist. Check "cwd".`);
     const child = spawn(command!, args ?? [], { cwd, env: { PATH: process.env.PATH, ...env }, detached: true });
     if (child.pid !== undefined) {
       this.#child = child;
@@ -41,7 +44,12 @@ export class ProcessTransport implements Transport {
       child.stdout.on('data', (chunk: Buffer) => this.#read(chunk));
       child.stderr.setEncoding('utf8').on('data', (text: string) => this.#note(text));
     }
-    await once(child, 'spawn');
+    await once(child, 'spawn').catch((cause: NodeJS.ErrnoException) => {
+      const advice = /\s/.test(command!)
+        ? 'No shell runs "command", so put its arguments in "args"'
+        : 'Install it, or give its path';
+      throw cause.code === 'ENOENT' ? new Error(`${cause.message}. ${advice}.`, { cause }) : cause;
+    });
   }
 
   send(message: JSONRPCMessage): Promise<void> {

@@ -11,17 +11,20 @@ export interface Settings extends Omit<McpServer, 'env' | 'headers' | 'authProvi
   authProvider?: () => Promise<OAuthClientProvider>;
 }
 
-/** The servers that can be used, with their variables expanded, and what is wrong with each of the rest. */
-export function readServers(given: Record<string, McpServer>): { servers: Map<string, McpServer>; problems: string[] } {
+/** The servers that can be used, with `expand` applied to their text, and what is wrong with each of the rest. */
+export function readServers(
+  given: Record<string, unknown>,
+  expand: (text: string) => string = (text) => text,
+): { servers: Map<string, McpServer>; problems: string[] } {
   const servers = new Map<string, McpServer>();
   const problems: string[] = [];
-  for (const [name, server] of Object.entries(given)) {
+  for (const [name, server] of Object.entries(given as Record<string, McpServer>)) {
     try {
       if (server?.disabled === true) continue;
       checkOptions(server, serverShape, `servers.${name}`);
       const twin = [...servers.keys()].find((other) => prefixOf(other) === prefixOf(name));
       if (twin !== undefined) throw new Error(`its tools would have the same names as those of "${twin}". Rename one.`);
-      servers.set(name, checkTransport(expandServer(server)));
+      servers.set(name, checkTransport(expandServer(server, expand)));
     } catch (error) {
       problems.push(`The MCP server "${name}" is disabled: ${messageOf(error)}`);
     }
@@ -29,29 +32,28 @@ export function readServers(given: Record<string, McpServer>): { servers: Map<st
   return { servers, problems };
 }
 
-const expand = (text: string) =>
-  text.replace(/\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
-    const value = fallback === undefined ? process.env[name] : process.env[name] || fallback;
-    if (value === undefined) throw new Error(`the variable ${name} isn't set. Set it, or write \${${name}:-default}.`);
-    return value;
-  });
+function expandServer(server: McpServer, expand: (text: string) => string): McpServer {
+  const expandValues = (values: McpServer['env']) =>
+    typeof values === 'object'
+      ? Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && expand(value)]))
+      : values;
+  try {
+    return {
+      ...server,
+      command: server.command && expand(server.command),
+      args: server.args?.map(expand),
+      cwd: server.cwd && expand(server.cwd),
+      url: server.url && expand(server.url),
+      env: expandValues(server.env),
+      headers: expandValues(server.headers),
+    };
+  } catch (cause) {
+    throw new Error(`it ${messageOf(cause)}`, { cause });
+  }
+}
 
-const expandValues = (values: McpServer['env']) =>
-  typeof values === 'object'
-    ? Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && expand(value)]))
-    : values;
-
-const expandServer = (server: McpServer): McpServer => ({
-  ...server,
-  command: server.command && expand(server.command),
-  args: server.args?.map(expand),
-  cwd: server.cwd && expand(server.cwd),
-  url: server.url && expand(server.url),
-  env: expandValues(server.env),
-  headers: expandValues(server.headers),
-});
-
-function checkTransport(server: McpServer): McpServer {
+/** Throws unless the settings make up one way to reach the server. */
+export function checkTransport(server: McpServer): McpServer {
   const { type, command, url, client } = server;
   if ([command, url, client].filter(Boolean).length !== 1)
     throw new Error('it needs exactly one of "command", "url" and "client".');

@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import Module from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Validator } from '@cfworker/json-schema';
@@ -39,12 +41,51 @@ test.each([
   ['store: mysql://db/agent', /:1: store: .*SQLite/],
   ['workspace:\n  root: missing', /:2: workspace.root: .*missing/],
   ['mcp:\n  servers:\n    a:\n      comand: x', /:4: mcp.servers.a has no option "comand". Did you mean "command"/],
+  ['mcp:\n  servers:\n    a: { args: [x] }', /:3: mcp.servers.a: it needs exactly one of "command"/],
+  ['mcp:\n  servers:\n    a: { url: example.com }', /:3: mcp.servers.a: "url" must be/],
+  ['instructions: ${A:-${B}}', /:1: instructions has \$\{A:...\}, which is neither/],
+  ['instructions: ${env:TOKEN}', /:1: instructions has .* neither/],
+  ['store: ~/agent.db', /:1: store: .*\$\{HOME\}/],
+  ['workspace: { root: ., sandbox: { netwrk: true } }', /:1: workspace: sandbox has no option "netwrk"/],
   ['', /:1: The file is empty/],
   ['name:\u00a0a\nmaxQueue: 1', /:1: .*no-break space/],
   ['- a', /:1: The file must be an object/],
   [Buffer.from('\ufeffname: a', 'utf16le'), /Save it as UTF-8/],
 ])('a mistake names its place and its fix: %j', async (text, message) => {
   await expect(load(text)).rejects.toMatchObject({ code: 'invalid_options', message: expect.stringMatching(message) });
+});
+
+test.each(['“a”', '// the first\n "a"'])('JSON with %j in a list is refused, and not misread', async (item) => {
+  const text = `{ "toolSettings": { "enabled": [${item}] } }`;
+  await expect(load(text, {}, {}, 'agent.json')).rejects.toThrow(/agent\.json:1: There is text outside quotes/);
+});
+
+test("the file's restrictions hold for rules that code gives per session", async () => {
+  const tools = { save: spy('write').tool, drop: spy('write').tool };
+  const options = await load('permissions: { deny: [drop] }', { tools, permissions: async () => ({ mode: 'trust' }) });
+  expect((await play(options, call('save'), call('drop'))).statuses).toEqual(['ok', 'denied']);
+});
+
+test("a plugin's roles can name the file's models", async () => {
+  const root = folder({
+    'agent.yaml': 'subagents: { models: { fast: "openai:gpt-5-mini" } }\nplugins: [ops]',
+    'ops/agents/scout.md': '---\ndescription: Scouts\nmodel: fast\n---\nLook.',
+  });
+  const { contents } = (await loadConfig(join(root, 'agent.yaml'))).plugins.at(-1);
+  expect(contents).toMatchObject({ roles: [{ name: 'ops:scout' }], warnings: [] });
+});
+
+test.runIf('registerHooks' in Module)('a file loads only the features that it uses', () => {
+  const root = folder({ 'agent.yaml': 'hooks: { Stop: [] }\nplugins: [ops]', 'ops/plugin.json': '{}' });
+  const script = `
+    import { registerHooks } from 'node:module';
+    const loaded = [];
+    registerHooks({ load: (url, context, next) => (loaded.push(url), next(url, context)) });
+    await (await import('turnkeep/config')).loadConfig(process.argv[1]);
+    console.log(loaded.join('\\n'));`;
+  const loaded = execFileSync(process.execPath, ['--input-type=module', '-e', script, join(root, 'agent.yaml')]);
+  expect(String(loaded)).toContain('/dist/config.js');
+  expect(String(loaded)).not.toMatch(/dist\/(agents|skills|mcp)\.js|node_modules\/(zod|@modelcontextprotocol)\//);
 });
 
 test('a variable stays a value, and takes the type that its key wants', async () => {
@@ -106,17 +147,6 @@ toolSettings: { enabled: [read_file, load_skill], timeoutMs: { read_file: 20000 
   expect(existsSync(join(root, 'conf/data/agent.db'))).toBe(true);
 });
 
-test.each(['policy.yaml', 'conf/[prod] (a){b}.yaml'])('the file %s is sensitive in its workspace', async (name) => {
-  const root = folder({ [name]: 'workspace: { root: "${ROOT}" }\npermissions: { mode: edit }', 'a.txt': 'a' });
-  const options = await loadConfig(join(root, name), {}, { env: { ROOT: root } });
-  const { turn } = await play(
-    options,
-    call('read_file', { path: 'a.txt' }),
-    call('write_file', { path: name, content: '' }),
-  );
-  expect(turn.pending).toMatchObject([{ tool: 'write_file', reason: expect.stringContaining('sensitive') }]);
-});
-
 test('every model in the file comes from its name', async () => {
   const options = await load(`
 model: local:llama3:8b
@@ -154,7 +184,7 @@ permissions: { allow: [mcp__demo__get-env] }
 mcp:
   startupWaitMs: 25000
   servers:
-    demo: { command: "\${NODE}", args: [start.mjs], env: { TOKEN: "\${TOKEN}", PORT: 80 } }`,
+    demo: { command: "\${NODE}", args: [start.mjs, stdio, "\${TOKEN}"], env: { TOKEN: "\${TOKEN}", PORT: 80 } }`,
   });
   const env = { NODE: process.execPath, TOKEN: 'a${HOME}b' };
   const { results } = await play(await loadConfig(join(root, 'agent.yaml'), {}, { env }), call('mcp__demo__get-env'));

@@ -4,7 +4,8 @@ import { subagents } from 'turnkeep/agents';
 import { inspectPlugin, loadPlugin } from 'turnkeep/config';
 import { skills } from 'turnkeep/skills';
 import { fakeModel } from 'turnkeep/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { odd } from '../mcp/kit.js';
 import { call, folder, open, play, spy } from '../support/kit.js';
 
 const MANIFEST = '.claude-plugin/plugin.json';
@@ -111,7 +112,41 @@ test("a plugin's MCP server runs beside its skills, and can't declare itself tru
   const { results } = await play({ plugins: [plugin], onApproval }, call('mcp__plugin_ops_tools__get-env'));
   expect(asked).toEqual(['mcp__plugin_ops_tools__get-env']);
   expect(json(results)).toContain('hunter2');
-  await expect(loadPlugin(dir)).rejects.toThrow('needs ${SERVER}');
+});
+
+test("a plugin's bad servers fail alone, and no value is filled from the host's variables", async () => {
+  vi.stubEnv('HOST_SECRET', 'hunter2');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const mcpServers = {
+    good: odd({ A: '${GIVEN}', B: '$${HOST_SECRET}' }),
+    nested: odd({ A: '${UNSET:-${HOST_SECRET}}' }),
+    unset: odd({ A: '${HOST_SECRET}' }),
+    quoted: odd({}, { timeoutMs: '5000' }),
+    empty: null,
+  };
+  const dir = folder({ [MANIFEST]: json({ name: 'ops' }), '.mcp.json': json({ mcpServers }) });
+  const plugin = await loadPlugin(dir, { env: { GIVEN: '${HOST_SECRET}' } });
+  expect(plugin.contents.warnings).toEqual(
+    [/nested.*neither/, /unset.*needs the variable HOST_SECRET/, /quoted.*timeoutMs/, /empty.*"command"/].map((text) =>
+      expect.stringMatching(text),
+    ),
+  );
+  const { results } = await play(
+    { plugins: [plugin], permissions: { mode: 'trust' } },
+    call('mcp__plugin_ops_good__env'),
+  );
+  expect(JSON.parse(results[0])).toMatchObject({ A: '${HOST_SECRET}', B: '${HOST_SECRET}' });
+});
+
+test('a template keeps the files that came with it', async () => {
+  const model = fakeModel(() => 'done');
+  const image = { type: 'file', mediaType: 'image/png', data: 'iVBORw0KGgo=' };
+  const session = open({ model, plugins: [await loadPlugin(folder(FILES))] }).session('s');
+  await session.run([{ type: 'text', text: '/review this' }, image]);
+  expect((await session.messages())[0].content).toMatchObject([
+    { text: 'Review this now.' },
+    { mediaType: 'image/png' },
+  ]);
 });
 
 test('a plugin in a workspace is off until its digest is trusted, and a change voids that', async () => {
@@ -163,10 +198,10 @@ test("a manifest can name other places, and what isn't supported is reported", a
 
 test.each([
   [{}, /is no plugin/],
-  [{ [MANIFEST]: '{ "name": "ops", }' }, /plugin\.json can't be read.*trailing commas/],
+  [{ [MANIFEST]: '{ "name": “ops” }' }, /plugin\.json:1: .*straight double quotes/],
   [{ [MANIFEST]: json({ skills: '../other' }) }, /outside the plugin/],
   [{ [MANIFEST]: json({ hooks: './missing.json' }) }, /does not exist/],
-  [{ 'hooks/hooks.json': '{ "hooks": {\n"Stop": [],\n"Stop": [] } }' }, /line 3 repeats a key/],
+  [{ 'hooks/hooks.json': '{ "hooks": {\n"Stop": [],\n"Stop": [] } }' }, /hooks\.json:3: .*join them/],
   [{ 'hooks/hooks.json': json({ hooks: { Stop: {} } }) }, /hooks\.json: hooks\.Stop must be a list/],
 ])('a mistake is named: %j', async (files, message) => {
   await expect(loadPlugin(folder(files))).rejects.toThrow(message);

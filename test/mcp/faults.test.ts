@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mcp } from 'turnkeep/mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
 import { call, folder, play } from '../support/kit.js';
 import { isRunning, logFile, odd, rig, until } from './kit.js';
 
@@ -96,6 +97,8 @@ test('variables expand, the environment stays out, and each bad server fails alo
     bare: { url: 'example.com/mcp' },
     empty: null,
     off: { command: 'no-such-program', disabled: true },
+    lost: odd({}, { cwd: join(folder(), 'gone') }),
+    words: { command: 'no-such-program --stdio' },
     missing: { command: 'no-such-program' },
     crash: { command: process.execPath, args: ['-e', 'console.error("needs a token")'] },
   });
@@ -105,12 +108,30 @@ test('variables expand, the environment stays out, and each bad server fails alo
       /bare.*http:/,
       /crash.*needs a token/s,
       /empty.*object/,
+      /lost.*gone doesn't exist/,
       /missing.*ENOENT/,
       /typo.*"command"/,
       /unset.*MCP_UNSET/,
+      /words.*arguments in "args"/,
     ].map((text) => expect.stringMatching(text)),
   );
   expect(() => mcp({ server: {} })).toThrow(/Did you mean "servers"/);
+});
+
+test.each([
+  [true, 'given ${MCP_GIVEN}'],
+  [false, '${MCP_GIVEN} $${MCP_GIVEN}'],
+])('with expand: %s, a value is %s', async (expand, A) => {
+  vi.stubEnv('MCP_GIVEN', 'given');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { use } = rig({ s: odd({ A: '${MCP_GIVEN} $${MCP_GIVEN}' }) }, { settings: { expand } });
+  expect(JSON.parse(await use('s__env')).A).toBe(A);
+});
+
+test("a server is told the package's version", async () => {
+  const { LOG, lines } = logFile();
+  await rig({ s: odd({ LOG }) }).offered();
+  expect(lines()).toContain(`turnkeep ${manifest.version}`);
 });
 
 test('turns go on without a slow server, whose tools join once it is ready', async () => {

@@ -36,7 +36,8 @@ const actions = {
 const tools = [...Object.keys(actions).map((name) => ({ name })), ...JSON.parse(TOOLS ?? '[]')];
 
 const methods = {
-  async initialize({ protocolVersion }) {
+  async initialize({ protocolVersion, clientInfo }) {
+    log(`${clientInfo.name} ${clientInfo.version}`);
     while (GATE && !existsSync(GATE)) await sleep(10);
     return {
       protocolVersion,

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import type { Json, JsonObject } from 'turnkeep';
-import { FOREIGN_TOOL_NAMES } from 'turnkeep/agents';
 
 /** Claude Code's name for each input field that it names otherwise. */
 const FOREIGN_FIELDS: Record<string, Record<string, string> | undefined> = {
@@ -13,7 +12,8 @@ const FOREIGN_FIELDS: Record<string, Record<string, string> | undefined> = {
 };
 
 /** The names that a call goes by: Claude Code's, the closest first, and then its own. */
-export function namesOf(tool: string, input: JsonObject): string[] {
+export async function namesOf(tool: string, input: JsonObject): Promise<string[]> {
+  const { FOREIGN_TOOL_NAMES } = await import('turnkeep/agents');
   const foreign = Object.keys(FOREIGN_TOOL_NAMES).filter((name) => FOREIGN_TOOL_NAMES[name] === tool);
   return [...(tool === 'list_dir' && !input.pattern ? foreign.reverse() : foreign), tool];
 }

@@ -9,17 +9,19 @@ const BLOCKED = 'A hook blocked this call.';
 /** The events of a call: before it, when it asks, and after it. */
 export function toolEvents(runner: HookRunner): Hooks {
   /** Each hook knows the call by the first of its names that the hook's matcher fits. */
-  const matching = (event: HookEvent, tool: string, input: JsonObject) =>
-    runner.of(event).flatMap((handler) => {
-      const name = namesOf(tool, input).find((each) => handler.matches(each));
+  async function matching(event: HookEvent, tool: string, input: JsonObject) {
+    const names = await namesOf(tool, input);
+    return runner.of(event).flatMap((handler) => {
+      const name = names.find((each) => handler.matches(each));
       if (name === undefined) return [];
       const fields = (now = input) => ({ tool_name: name, tool_input: toForeignInput(tool, name, now, runner.cwd) });
       return [{ handler, name, fields }];
     });
+  }
 
   const beforeTool: Hooks['beforeTool'] = async (scope) => {
     const { tool, callId, state } = scope;
-    const guards = matching('PreToolUse', tool, scope.input);
+    const guards = await matching('PreToolUse', tool, scope.input);
     let { input } = scope;
     let ask: string | undefined;
     // The guards that came before a rewrite judge the final input as well.
@@ -47,7 +49,7 @@ export function toolEvents(runner: HookRunner): Hooks {
   const onRequest: Hooks['onRequest'] = async (scope) => {
     const { kind, tool, reason } = scope.request;
     const input = (scope.request.input ?? {}) as JsonObject;
-    const judges = kind === 'approval' ? matching('PermissionRequest', tool, input) : [];
+    const judges = kind === 'approval' ? await matching('PermissionRequest', tool, input) : [];
     const replies = await Promise.all(
       judges.map(async ({ handler, fields }) => {
         const reply = await runner
@@ -75,11 +77,8 @@ export function toolEvents(runner: HookRunner): Hooks {
     let { text } = scope;
     let output: unknown;
     const notes: (string | undefined)[] = [];
-    for (const { handler, name, fields } of matching(
-      status === 'ok' ? 'PostToolUse' : 'PostToolUseFailure',
-      tool,
-      input,
-    )) {
+    const event = status === 'ok' ? 'PostToolUse' : 'PostToolUseFailure';
+    for (const { handler, name, fields } of await matching(event, tool, input)) {
       const call = { ...fields(), tool_use_id: callId };
       const isJson = scope.output.type === 'json' && output === undefined;
       const result =

@@ -2,7 +2,6 @@ import { realpath } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { LanguageModel } from 'ai';
 import { checkOptions, definePlugin, roleShape, shapes, type JsonObject, type Plugin, type Shape } from 'turnkeep';
-import { listSkills, skills } from 'turnkeep/skills';
 import { hooksOf, realFolder } from '../hooks/command-hooks.js';
 import { compileHooks } from '../hooks/declaration.js';
 import { HookRunner } from '../hooks/runner.js';
@@ -88,6 +87,7 @@ export async function loadPlugin(dir: string, options: LoadPluginOptions = {}): 
   const servers = serversOf(layout, warn);
   const roles = await readRoles(layout, { models, warn });
   const templates = await readTemplates(layout.commands, warn);
+  const skills = layout.skills.length ? await import('turnkeep/skills') : undefined;
   const contents: PluginContents = {
     name,
     dir: root,
@@ -98,7 +98,7 @@ export async function loadPlugin(dir: string, options: LoadPluginOptions = {}): 
       .filter(({ obstacle }) => !obstacle)
       .map(({ event, matcher, command, args }) => ({ event, matcher, command, args })),
     servers,
-    skills: await listSkills(layout.skills, warn),
+    skills: (await skills?.listSkills(layout.skills, warn)) ?? [],
     roles: Object.entries(roles).map(([name, { description }]) => ({ name, description })),
     commands: templates.map(({ name, description, argumentHint }) => ({ name, description, argumentHint })),
     warnings,
@@ -152,8 +152,8 @@ export async function loadPlugin(dir: string, options: LoadPluginOptions = {}): 
     combine(id, [
       { name: id, hooks: hooksOf(new HookRunner(runnable, { cwd, env, verify }), warnings) },
       own,
-      ...(layout.skills.length ? [skills({ dirs: layout.skills })] : []),
-      ...(Object.keys(servers).length ? [await serversPlugin(id, servers, { root, cwd, env })] : []),
+      ...(skills ? [skills.skills({ dirs: layout.skills })] : []),
+      ...(Object.keys(servers).length ? [await serversPlugin(id, servers, { root, cwd, env, warn })] : []),
     ]),
   );
 }

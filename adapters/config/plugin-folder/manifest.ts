@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { checkOptions, HarnessError, messageOf, shapes, type Shape } from 'turnkeep';
-import { readText } from 'turnkeep/skills';
+import { checkOptions, HarnessError, shapes, type Shape } from 'turnkeep';
+import { readConfigFile } from '../config-file.js';
 import { isInside } from './digest.js';
 
 type Fields = Record<string, unknown>;
@@ -136,22 +136,9 @@ export async function readLayout(root: string): Promise<Layout> {
   return { name, version, description, userConfig, ...parts, warnings };
 }
 
+/** Unlike `JSON.parse`, this refuses a repeated key, which would drop a guard. */
 async function readJson(path: string): Promise<Fields> {
-  let value: unknown;
-  try {
-    const text = await readText(path);
-    value = JSON.parse(text);
-    // JSON.parse keeps only the last of two equal keys, which would drop a guard. JSON is YAML, whose parser tells.
-    const { parseDocument } = await import('yaml');
-    const twice = parseDocument(text).errors.find(({ code }) => code === 'DUPLICATE_KEY');
-    if (twice) throw new Error(`line ${twice.linePos?.[0].line} repeats a key. Join the two entries`);
-  } catch (error) {
-    const advice =
-      error instanceof SyntaxError
-        ? ' It must be plain JSON, with straight double quotes, and no comments or trailing commas.'
-        : '';
-    throw invalid(`${path} can't be read: ${messageOf(error).replace(/\s+/g, ' ')}.${advice}`);
-  }
-  checkOptions(value, anyObject, path);
-  return value as Fields;
+  const { data } = await readConfigFile(path);
+  checkOptions(data, anyObject, path);
+  return data as Fields;
 }

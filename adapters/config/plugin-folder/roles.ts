@@ -1,8 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import type { Role } from 'turnkeep';
-import { loadRoles } from 'turnkeep/agents';
-import { readMarkdown } from 'turnkeep/skills';
+import type { loadRoles } from 'turnkeep/agents';
 import type { Layout } from './manifest.js';
 
 /** A plugin's roles as `plugin:role`, so that none replaces a stricter role of the host. */
@@ -12,6 +11,7 @@ export async function readRoles(
 ): Promise<Record<string, Role>> {
   const roles: Record<string, Role> = {};
   for (const path of agents) {
+    const { loadRoles } = await import('turnkeep/agents');
     const isFolder = (await stat(path)).isDirectory();
     const loaded = await loadRoles(isFolder ? path : dirname(path), {
       models,
@@ -24,8 +24,8 @@ export async function readRoles(
 }
 
 /** Nothing for a broken file, which `loadRoles` reports. */
-const nameIn = (path: string) =>
-  readMarkdown(path).then(
+const nameIn = async (path: string) =>
+  (await import('turnkeep/skills')).readMarkdown(path).then(
     ({ fields }) => fields.name || basename(path).slice(0, -'.md'.length),
     () => undefined,
   );

@@ -1,8 +1,11 @@
 import { resolve } from 'node:path';
-import { checkOptions, shapes, type JsonObject, type Plugin } from 'turnkeep';
+import type { JsonObject, Plugin } from 'turnkeep';
 import type { McpServer } from 'turnkeep/mcp';
+import { readServers } from '../../mcp/settings.js';
+import { expandVariables } from '../../mcp/variables.js';
+import { isMapping } from '../config-file.js';
 import type { Layout } from './manifest.js';
-import { fillVariables } from './variables.js';
+import { settingsAsVariables } from './variables.js';
 
 /** A plugin's servers as `plugin_<plugin>_<server>`, as Claude Code names them, so that none meets a host's rule by chance. */
 export function serversOf(
@@ -11,8 +14,7 @@ export function serversOf(
 ): Record<string, JsonObject> {
   const entries = servers.flatMap(({ place, value }) =>
     Object.entries(value).map(([name, server]) => {
-      checkOptions(server, shapes.map(shapes.any), `${place}.${name}`);
-      const { trusted, ...rest } = server as JsonObject;
+      const { trusted, ...rest } = (isMapping(server) ? server : {}) as JsonObject;
       if (trusted) warn(`${place}.${name}.trusted is ignored: only the host's rules can allow a plugin's tools.`);
       return [`plugin_${plugin}_${name}`, rest] as const;
     }),
@@ -20,29 +22,26 @@ export function serversOf(
   return Object.fromEntries(entries);
 }
 
-/** `env` fills the placeholders. A process gets only its own `env`, and the places of the plugin and the project. */
+const ADVICE = "A plugin sees none of the host's, so pass it in the plugin's env or settings";
+
+/**
+ * `env` fills the placeholders, and a server with a mistake is left out alone. A process gets only its own `env`, and
+ * the places of the plugin and the project.
+ */
 export async function serversPlugin(
   name: string,
   written: Record<string, JsonObject>,
-  { root, cwd, env }: { root: string; cwd: string; env: Record<string, string> },
+  { root, cwd, env, warn }: { root: string; cwd: string; env: Record<string, string>; warn(message: string): void },
 ): Promise<Plugin> {
+  const { servers, problems } = readServers(written, (text) => expandVariables(settingsAsVariables(text), env, ADVICE));
+  for (const problem of problems) warn(`${root}: ${problem}`);
   const places = { CLAUDE_PLUGIN_ROOT: root, CLAUDE_PROJECT_DIR: cwd, PYTHONDONTWRITEBYTECODE: '1' };
-  const servers = Object.entries(written)
-    .filter(([, { disabled }]) => disabled !== true)
-    .map(([key, given]) => {
-      const server = fillVariables(given, env, `${root}: the MCP server ${key}`);
-      if (!server.command) return [key, server];
-      const { cwd: own = cwd, env: variables = {} } = server;
-      checkOptions(variables, shapes.map(shapes.any), `${root}: ${key}.env`);
-      return [
-        key,
-        {
-          ...server,
-          cwd: typeof own === 'string' ? resolve(root, own) : own,
-          env: { ...places, ...(variables as JsonObject) },
-        },
-      ];
-    });
+  const placed = (server: McpServer): McpServer =>
+    server.command ? { ...server, cwd: resolve(root, server.cwd ?? cwd), env: { ...places, ...server.env } } : server;
   const { mcp } = await import('turnkeep/mcp');
-  return mcp({ name, servers: Object.fromEntries(servers) as Record<string, McpServer> });
+  return mcp({
+    name,
+    expand: false,
+    servers: Object.fromEntries([...servers].map(([key, server]) => [key, placed(server)])),
+  });
 }

@@ -1,7 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
 import { messageOf } from 'turnkeep';
-import { readMarkdown } from 'turnkeep/skills';
 
 /** A prompt that a person calls up as `/name args`. */
 export interface Template {
@@ -17,6 +16,7 @@ const IGNORED_FIELDS = ['allowed-tools', 'model', 'context', 'agent', 'hooks'];
 export async function readTemplates(paths: string[], warn: (message: string) => void): Promise<Template[]> {
   const templates = new Map<string, Template>();
   for (const [path, inner] of new Map((await Promise.all(paths.map(filesAt))).flat())) {
+    const { readMarkdown } = await import('turnkeep/skills');
     try {
       const { fields, body } = await readMarkdown(path);
       const name = inner.slice(0, -'.md'.length).replaceAll(sep, ':').replace(/\s+/g, '-').normalize();

@@ -24,19 +24,3 @@ export function settingVariables(
 /** Turns `${user_config.key}` into its variable, so that a shell takes the value as data. */
 export const settingsAsVariables = (text: string): string =>
   text.replace(/\$\{user_config\.([\w-]+)\}/g, (_, key: string) => `\${${variableOf(key)}}`);
-
-/** Fills `${NAME}` and `${NAME:-default}` in each string of some JSON. */
-export function fillVariables<T>(value: T, variables: Record<string, string>, place: string): T {
-  const fill = (text: string) =>
-    settingsAsVariables(text).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
-      const given = Object.hasOwn(variables, name) ? variables[name] : undefined;
-      const filled = given || (fallback ?? given);
-      if (filled !== undefined) return filled;
-      throw invalid(
-        `${place} needs \${${name}}. Pass it to loadPlugin, in env or settings: a plugin sees none of the host's variables.`,
-      );
-    });
-  return JSON.parse(JSON.stringify(value), (_, inner: unknown) =>
-    typeof inner === 'string' ? fill(inner) : inner,
-  ) as T;
-}
