@@ -1,63 +1,55 @@
 import { hash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import type pg from 'pg';
-import { HarnessError, importPeer, messageOf } from 'turnkeep';
+import { importPeer } from 'turnkeep';
 import { buildQueries, type Queries, type QueryName } from '../sql/queries.js';
-import { FORMAT_VERSION, migrations, type Tables } from '../sql/schema.js';
+import type { Tables } from '../sql/schema.js';
+import { migrate, SCHEMA_EXISTS } from './migrate.js';
+import type { PostgresOptions, PostgresPool } from './options.js';
+import { codeOf, Outages } from './outage.js';
 
-/** A `Pool` of the `pg` package. */
-export interface PostgresPool {
-  connect(): Promise<unknown>;
-  options: object;
-}
-
-export interface PostgresOptions {
-  /** Holds Turnkeep's tables. Default: `turnkeep`. */
-  schema?: string;
-  /** False behind a pooler in transaction mode: the store then polls, and prepares no statements. */
-  listen?: boolean;
-  /** How long work pauses for a database that has gone away, before it fails. Default: five minutes. */
-  outageMs?: number;
-}
-
-const NOW = sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`;
 /** A database that has never answered is more likely misnamed than restarting. */
 const FIRST_CONTACT_MS = 5000;
-const QUERY_TIMEOUT_MS = 30_000;
+const POOL_SETTINGS = {
+  allowExitOnIdle: true,
+  keepAlive: true,
+  connectionTimeoutMillis: 10_000,
+  query_timeout: 30_000,
+};
+/** The server ends a frozen replica's transaction before its locks can cost another replica its leases. */
+const BEGIN = 'begin isolation level read committed; set local idle_in_transaction_session_timeout = 4000';
+/** A prepared statement is missing, or is there twice: a pooler has swapped the server's end of the connection. */
+const SWAPPED = /^(26000|42P05)$/;
 
-// Connection failures, shutdowns, too many connections, a standby after a failover, and deadlocks.
-const PASSING_CODE =
-  /^(08|57P0[1235]|53300|25006|40001|40P01|ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN|ENOTFOUND)/;
-const PASSING_MESSAGE =
-  /connection terminated|connection error|read timeout|timeout exceeded when trying to connect|timeout expired/i;
-
-const isPassing = (error: unknown) =>
-  PASSING_CODE.test(String((error as { code?: unknown }).code)) || PASSING_MESSAGE.test(messageOf(error));
+/** Without a listener, a broken connection ends the process. The statement under way gets the error too. */
+const ignore = () => {};
 
 /** A pool with Turnkeep's tables in place. Every statement is tried again through an outage, so each must be safe to repeat. */
 export class Database {
-  readonly pool: pg.Pool;
+  /** The database's clock, as SQL. */
+  readonly now = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
   readonly schema: string;
   readonly listens: boolean;
   readonly queries: Queries;
+  readonly outages = new Outages(FIRST_CONTACT_MS);
   readonly #driver: typeof pg;
+  readonly #source: string | PostgresPool;
   readonly #builder: Kysely<Tables>;
-  readonly #ownsPool: boolean;
-  readonly #names = new Map<string, string>();
-  readonly #closed = new AbortController();
-  #outageMs = FIRST_CONTACT_MS;
+  readonly #underWay = new Set<Promise<unknown>>();
+  /** The names of prepared statements, for as long as the connections keep them. */
+  #names: Map<string, string> | undefined;
+  #pool: pg.Pool | undefined;
 
   static async open(source: string | PostgresPool, options: PostgresOptions): Promise<Database> {
     const { default: driver } = await importPeer('pg', () => import('pg'));
     const database = new Database(driver, source, options);
-    await database
-      .persist(() => database.#migrate())
-      .catch(async (error: unknown) => {
-        await database.close();
-        throw error;
-      });
-    database.#outageMs = options.outageMs ?? 300_000;
+    try {
+      await database.transaction((client) => migrate(client, database.schema, database.#builder));
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
+    database.outages.tolerate(options.outageMs ?? 300_000);
     return database;
   }
 
@@ -66,18 +58,8 @@ export class Database {
     source: string | PostgresPool,
     { schema = 'turnkeep', listen = true }: PostgresOptions,
   ) {
-    [this.#driver, this.schema, this.listens, this.#ownsPool] = [driver, schema, listen, typeof source === 'string'];
-    const settings = {
-      allowExitOnIdle: true,
-      keepAlive: true,
-      connectionTimeoutMillis: 10_000,
-      query_timeout: QUERY_TIMEOUT_MS,
-    };
-    // An idle connection that breaks is replaced on next use.
-    this.pool =
-      typeof source === 'string'
-        ? new driver.Pool({ connectionString: source, ...settings }).on('error', () => {})
-        : (source as pg.Pool);
+    [this.#driver, this.#source, this.schema, this.listens] = [driver, source, schema, listen];
+    if (listen) this.#names = new Map();
     this.#builder = new Kysely<Tables>({
       dialect: {
         createAdapter: () => new PostgresAdapter(),
@@ -86,12 +68,12 @@ export class Database {
         createQueryCompiler: () => new PostgresQueryCompiler(),
       },
     }).withSchema(schema);
-    this.queries = buildQueries(this.#builder, NOW);
+    this.queries = buildQueries(this.#builder, sql.raw(this.now));
   }
 
   /** A connection outside the pool, for listening. */
   newClient(): pg.Client {
-    return new this.#driver.Client(this.pool.options);
+    return new this.#driver.Client(this.#openPool().options);
   }
 
   /** The name of one of Turnkeep's tables, for SQL that only Postgres has. */
@@ -105,97 +87,81 @@ export class Database {
     return [query.sql, query.names.map((key) => (params as Record<string, unknown>)[key])];
   }
 
+  async hasSchema(name: string): Promise<boolean> {
+    return (await this.query(SCHEMA_EXISTS, [name])).length > 0;
+  }
+
   run<Row>(name: QueryName, params: object): Promise<Row[]> {
     return this.query(...this.bind(name, params));
   }
 
   query<Row>(text: string, values: readonly unknown[]): Promise<Row[]> {
-    return this.persist(() => this.once<Row>(text, values));
+    return this.outages.persist(() => this.once<Row>(text, values));
   }
 
   /** One try. */
   async once<Row>(text: string, values: readonly unknown[]): Promise<Row[]> {
-    if (this.listens && !this.#names.has(text)) this.#names.set(text, `turnkeep_${hash('sha256', text).slice(0, 20)}`);
-    return (await this.pool.query({ name: this.#names.get(text), text, values: values as unknown[] })).rows as Row[];
+    if (this.#names?.has(text) === false) this.#names.set(text, `turnkeep_${hash('sha256', text).slice(0, 20)}`);
+    const name = this.#names?.get(text);
+    try {
+      return (await this.use((pool) => pool.query({ name, text, values: values as unknown[] }))).rows as Row[];
+    } catch (error) {
+      if (!name || !SWAPPED.test(codeOf(error))) throw error;
+      this.#names = undefined;
+      return this.once(text, values);
+    }
   }
 
-  async transaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await this.pool.connect();
-    // The statement under way gets the error too.
-    const ignore = () => {};
-    client.on('error', ignore);
+  transaction(work: (client: pg.PoolClient) => Promise<void>): Promise<void> {
+    return this.outages.persist(() =>
+      this.use(async (pool) => {
+        const client = (await pool.connect()).on('error', ignore);
+        try {
+          await client.query(BEGIN);
+          await work(client);
+          await client.query('commit');
+        } catch (error) {
+          client.release(true);
+          throw error;
+        }
+        client.off('error', ignore).release();
+      }),
+    );
+  }
+
+  /** One try of anything that needs the pool. */
+  async use<T>(work: (pool: pg.Pool) => Promise<T>): Promise<T> {
+    const attempt = work(this.#openPool());
+    this.#underWay.add(attempt);
     try {
-      await client.query('begin');
-      const result = await work(client);
-      await client.query('commit');
-      client.off('error', ignore).release();
+      const result = await attempt;
+      this.outages.noteAnswer();
       return result;
     } catch (error) {
-      client.release(true);
+      this.outages.noteFailure(error);
       throw error;
+    } finally {
+      this.#underWay.delete(attempt);
     }
   }
 
-  /** Tries until it works, fails for good, or the outage has lasted too long. `work` learns whether it is a repeat. */
-  async persist<T>(work: (again: boolean) => Promise<T>): Promise<T> {
-    const began = Date.now();
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await work(attempt > 0);
-      } catch (error) {
-        if (error instanceof HarnessError) throw error;
-        if (!isPassing(error) || Date.now() - began > this.#outageMs || this.#closed.signal.aborted) {
-          throw new HarnessError(
-            'store_failed',
-            `Postgres failed: ${messageOf(error) || String((error as { code?: unknown }).code)}`,
-            { cause: error },
-          );
-        }
-      }
-      await sleep(Math.min(500, 20 * 2 ** attempt) * (0.5 + Math.random()));
-    }
-  }
-
+  /** Frees the connections. Another harness that shares the store goes on with new ones. */
   async close(): Promise<void> {
-    this.#closed.abort();
-    if (this.#ownsPool) await this.pool.end();
+    const pool = this.#pool;
+    this.#pool = undefined;
+    this.outages.giveUp();
+    // A pool that has ended never answers those who were waiting for a connection.
+    await Promise.allSettled(this.#underWay);
+    if (pool === this.#source) pool.off('error', ignore);
+    else await pool?.end();
   }
 
-  /** Replicas that start together take turns under one lock. A current schema needs no lock, and no right to create. */
-  async #migrate(): Promise<void> {
-    const format = `"${this.schema}".format`;
-    const versionOf = async (client: pg.Pool | pg.PoolClient): Promise<number> => {
-      const exists = await client.query('select 1 from pg_tables where schemaname = $1 and tablename = $2', [
-        this.schema,
-        'format',
-      ]);
-      const version = exists.rowCount
-        ? (await client.query<{ version: number }>(`select version from ${format}`)).rows[0]!.version
-        : 0;
-      if (version <= FORMAT_VERSION) return version;
-      throw new HarnessError(
-        'newer_format',
-        `The schema "${this.schema}" was written by a newer Turnkeep (format ${version}; this one reads ${FORMAT_VERSION}). Upgrade turnkeep to open it.`,
-      );
-    };
-    if ((await versionOf(this.pool)) === FORMAT_VERSION) return;
-    await this.transaction(async (client) => {
-      await client.query('select pg_advisory_xact_lock(hashtext($1))', [`turnkeep ${this.schema}`]);
-      const { rows } = await client.query<{ encoding: string }>(
-        "select current_setting('server_encoding') as encoding",
-      );
-      if (!/^(UTF8|SQL_ASCII)$/.test(rows[0]!.encoding))
-        throw new HarnessError(
-          'store_failed',
-          `The database's encoding is ${rows[0]!.encoding}, which can't hold all text. Use one in UTF8.`,
-        );
-      const version = await versionOf(client);
-      if (!(await client.query('select 1 from pg_namespace where nspname = $1', [this.schema])).rowCount)
-        await client.query(`create schema "${this.schema}"`);
-      if (!version) await client.query(`create table ${format} as select 0 as version`);
-      for (const migration of migrations.slice(version))
-        for (const step of migration(this.#builder, 'postgres')) await client.query(step.compile().sql);
-      await client.query(`update ${format} set version = $1`, [FORMAT_VERSION]);
-    });
+  #openPool(): pg.Pool {
+    const source = this.#source;
+    return (this.#pool ??= (
+      typeof source === 'string'
+        ? new this.#driver.Pool({ connectionString: source, ...POOL_SETTINGS })
+        : (source as pg.Pool)
+    ).on('error', ignore));
   }
 }

@@ -3,6 +3,6 @@
  * @packageDocumentation
  */
 
-export type { PostgresOptions, PostgresPool } from './database.js';
+export type { PostgresOptions, PostgresPool } from './options.js';
 export { postgresStore } from './store.js';
 export { startWorker, type Worker, type WorkerOptions } from './worker.js';

@@ -8,6 +8,7 @@ const GATHER_MS = 5;
 /** A payload holds 8,000 bytes. */
 const HEADS_PER_NOTICE = 200;
 const POLL_MS = { listening: 2000, alone: 200 };
+const LISTEN_AGAIN_MS = 2000;
 
 interface Notice {
   from: string;
@@ -29,12 +30,12 @@ export class Signals {
   readonly #id = randomUUID();
   readonly #watched = new Map<string, { key: SessionKey; listeners: Set<(head?: number) => void>; exists?: boolean }>();
   readonly #onWork = new Set<() => void>();
-  #outbox: Omit<Notice, 'from'> | undefined;
-  #sending: Promise<unknown> = Promise.resolve();
+  #outbox: (Omit<Notice, 'from'> & { database: Database }) | undefined;
   #client: pg.Client | undefined;
   #listening = false;
   #poller: NodeJS.Timeout | undefined;
-  #polledAt = Date.now();
+  #polledAt = -Infinity;
+  #listenedAt = -Infinity;
   #polling = false;
 
   constructor(open: () => Promise<Database>) {
@@ -59,25 +60,28 @@ export class Signals {
   announce(database: Database, key: SessionKey, head: number, work: boolean): void {
     const id = idOf(key);
     this.#deliver({ heads: { [id]: head }, work });
-    if (!database.listens) return;
-    if (!this.#outbox) setTimeout(() => this.#send(database), GATHER_MS);
-    (this.#outbox ??= { heads: {}, work }).heads[id] = head;
+    if (!this.#outbox) setTimeout(() => this.#send(), GATHER_MS);
+    (this.#outbox ??= { heads: {}, work, database }).heads[id] = head;
     this.#outbox.work ||= work;
   }
 
   /** Sends what has gathered, which may be the hand-over of this replica's sessions. */
-  async close(database: Database): Promise<void> {
+  close(): void {
+    this.#send();
+    // Another harness may share the store.
+    if (this.#wanted) return;
     this.#poller = void clearInterval(this.#poller);
-    this.#send(database);
-    const client = this.#client;
-    [this.#client, this.#listening] = [undefined, false];
-    await this.#sending;
-    void client?.end().catch(() => {});
+    void this.#client?.end().catch(() => {});
+    [this.#client, this.#listening, this.#listenedAt] = [undefined, false, -Infinity];
   }
 
-  #send(database: Database): void {
+  get #wanted(): boolean {
+    return this.#watched.size + this.#onWork.size > 0;
+  }
+
+  #send(): void {
     if (!this.#outbox) return;
-    const { heads, work } = this.#outbox;
+    const { heads, work, database } = this.#outbox;
     this.#outbox = undefined;
     const payloads: string[] = [];
     for (const entries = Object.entries(heads); entries.length;) {
@@ -89,10 +93,9 @@ export class Signals {
         } satisfies Notice),
       );
     }
-    const sent = database
+    database
       .once('select pg_notify($1, payload) from unnest($2::text[]) as payload', [database.schema, payloads])
       .catch(() => {});
-    this.#sending = Promise.all([this.#sending, sent]).then(() => {});
   }
 
   #deliver({ heads, work }: Omit<Notice, 'from'>): void {
@@ -103,8 +106,8 @@ export class Signals {
 
   #start(): void {
     this.#poller ??= setInterval(() => {
-      if (this.#polling || !(this.#watched.size || this.#onWork.size)) return;
-      if (this.#listening && Date.now() - this.#polledAt < POLL_MS.listening) return;
+      if (this.#polling || !this.#wanted) return;
+      if (this.#listening && performance.now() - this.#polledAt < POLL_MS.listening) return;
       this.#polling = true;
       // Whoever reads or writes learns of an outage. Here it only means another try.
       void this.#poll()
@@ -115,8 +118,12 @@ export class Signals {
 
   async #poll(): Promise<void> {
     const database = await this.#open();
-    if (database.listens && !this.#client && this.#poller) await this.#listen(database).catch(() => {});
-    this.#polledAt = Date.now();
+    if (!this.#poller) return;
+    this.#polledAt = performance.now();
+    if (database.listens && !this.#client && this.#polledAt - this.#listenedAt > LISTEN_AGAIN_MS) {
+      this.#listenedAt = this.#polledAt;
+      this.#listen(database).catch(() => {});
+    }
     const watched = [...this.#watched.values()];
     if (!watched.length) return;
     const rows = await database.once<{ head: string | null }>(
@@ -151,7 +158,8 @@ export class Signals {
       await client.connect();
       (client as pg.Client & { unref(): void }).unref();
       await client.query(`listen "${database.schema}"`);
-      this.#listening = this.#client === client;
+      // One more poll finds what was committed before now.
+      if (this.#client === client) [this.#listening, this.#polledAt] = [true, -Infinity];
     } catch {
       drop();
     }

@@ -1,37 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { checkOptions, shapes, type Commit, type SessionKey, type SessionStore } from 'turnkeep';
+import type { Commit, SessionKey, SessionStore } from 'turnkeep';
 import { headUpdate, pageOf, recordOf, type SessionRow } from '../sql/rows.js';
-import type { Database, PostgresOptions, PostgresPool } from './database.js';
+import type { Database } from './database.js';
+import { checkStoreArguments, type PostgresOptions, type PostgresPool } from './options.js';
 import { Signals } from './signals.js';
-
-const sourceShape = {
-  accepts: (source: unknown) =>
-    typeof source === 'string'
-      ? /^postgres(ql)?:\/\//.test(source)
-      : typeof (source as PostgresPool | undefined)?.connect === 'function',
-  title: 'a postgres:// URL, or a pg Pool',
-};
-const optionsShape = shapes.object({
-  schema: {
-    accepts: (name) => typeof name === 'string' && /^[a-z_][a-z\d_]{0,39}$/.test(name),
-    title: 'up to 40 lower-case letters, digits or "_"',
-  },
-  listen: shapes.boolean,
-  outageMs: shapes.amount,
-});
 
 /** What a worker needs from the store of its harness. */
 export const backends = new WeakMap<SessionStore, { open(): Promise<Database>; signals: Signals }>();
 
 /** A store in a schema of its own, which is created on first use. A pool that the host gives stays open. */
 export function postgresStore(source: string | PostgresPool, options: PostgresOptions = {}): SessionStore {
-  // A URL holds a password, so a wrong one is not shown.
-  checkOptions(
-    typeof source === 'string' && !sourceShape.accepts(source) ? 'another string' : source,
-    sourceShape,
-    'The first argument of postgresStore',
-  );
-  checkOptions(options, optionsShape, 'postgresStore');
+  checkStoreArguments(source, options);
   let opening: Promise<Database> | undefined;
   const open = (): Promise<Database> =>
     (opening ??= import('./database.js')
@@ -45,7 +24,7 @@ export function postgresStore(source: string | PostgresPool, options: PostgresOp
   const store: SessionStore = {
     async append(session, commit) {
       const database = await open();
-      const stored = await database.persist(
+      const stored = await database.outages.persist(
         async (again) =>
           (await insert(database, session, commit)) || (again && (await isStored(database, session, commit))),
       );
@@ -67,7 +46,7 @@ export function postgresStore(source: string | PostgresPool, options: PostgresOp
       const database = await open();
       // Rows are locked in one order, so that two replicas that both claim a session cannot deadlock.
       await database.query(
-        `update ${database.table('sessions')} set lease_until = (extract(epoch from clock_timestamp()) * 1000)::bigint + $4 where pk in (
+        `update ${database.table('sessions')} set lease_until = ${database.now} + $4 where pk in (
            select pk from ${database.table('sessions')} join unnest($1::text[], $2::text[], $3::text[]) as owned (harness, tenant, id) using (harness, tenant, id)
            where lease_until > 0 order by pk for update of sessions)`,
         [...(['harness', 'tenant', 'id'] as const).map((field) => sessions.map((session) => session[field])), leaseMs],
@@ -81,29 +60,28 @@ export function postgresStore(source: string | PostgresPool, options: PostgresOp
     async delete(session) {
       const database = await open();
       const [record, values] = database.bind('record', session);
-      await database.persist(() =>
-        database.transaction(async (client) => {
-          // The lock keeps a commit from adding entries between these statements.
-          await client.query(`${record} for update`, values);
-          for (const name of ['deleteEntries', 'deleteValues', 'deleteSession'] as const)
-            await client.query(...database.bind(name, session));
-        }),
-      );
+      await database.transaction(async (client) => {
+        // The lock keeps a commit from adding entries between these statements.
+        await client.query(`${record} for update`, values);
+        for (const name of ['deleteEntries', 'deleteValues', 'deleteSession'] as const)
+          await client.query(...database.bind(name, session));
+      });
       signals.announce(database, session, 0, false);
     },
     getValue: async (owner, name) =>
       (await (await open()).run<{ value: string }>('getValue', { ...owner, name }))[0]?.value,
     setValue: async (owner, name, value) =>
       void (await (await open()).run(value === undefined ? 'deleteValue' : 'setValue', { ...owner, name, value })),
-    listValues: async (owner, prefix) =>
-      (await (await open()).run<{ name: string }>('listValues', { ...owner, prefix })).map(({ name }) => name),
+    async listValues(owner, prefix) {
+      // Postgres refuses NUL, which no name holds.
+      if (prefix.includes('\0')) return [];
+      return (await (await open()).run<{ name: string }>('listValues', { ...owner, prefix })).map(({ name }) => name);
+    },
     watch: (session, onChange) => signals.watch(session, onChange),
     async close() {
       const database = await opening?.catch(() => undefined);
-      opening = undefined;
-      if (!database) return;
-      await signals.close(database);
-      await database.close();
+      signals.close();
+      await database?.close();
     },
   };
   backends.set(store, { open, signals });
@@ -150,8 +128,10 @@ async function read(
 ): ReturnType<SessionStore['read']> {
   const [row] = await database.run<SessionRow>('record', session);
   if (!row) return undefined;
+  const record = recordOf(row);
+  if (Number(row.lease_until)) record.leaseMs = Math.max(record.leaseMs, database.outages.graceMs);
   // Entries never change, so those up to the record's head belong with it.
-  const upTo = Math.min(Number(row.head), after + limit);
+  const upTo = Math.min(record.head, after + limit);
   const rows = upTo > after ? await database.run<{ data: string }>('entries', { pk: row.pk, after, upTo }) : [];
-  return rows.length < upTo - after ? undefined : { record: recordOf(row), entries: rows.map(({ data }) => data) };
+  return rows.length < upTo - after ? undefined : { record, entries: rows.map(({ data }) => data) };
 }

@@ -1,14 +1,19 @@
 import { hash } from 'node:crypto';
+import type { PgBoss } from 'pg-boss';
 import { checkOptions, HarnessError, importPeer, messageOf, shapes, type Harness } from 'turnkeep';
+import type { Database } from './database.js';
 import { backends } from './store.js';
+import { startSweeper } from './sweeper.js';
 
+/** Options of `startWorker`. */
 export interface WorkerOptions {
-  /** How many sessions it takes up before it leaves the rest to other workers. Default: 100. */
+  /** How many sessions it takes up before it leaves the rest to other workers. It takes up to ten at a time. Default: 100. */
   concurrency?: number;
   /** Gets errors that the worker outlives. Default: a Node warning. */
   onError?: (error: unknown) => void;
 }
 
+/** A running worker. It keeps its process alive until it stops. */
 export interface Worker {
   /**
    * Stops taking work, gives side effects that are under way `drainMs` to finish, and closes the harness, which hands
@@ -17,17 +22,18 @@ export interface Worker {
   stop(options?: { drainMs?: number }): Promise<void>;
 }
 
-type WakeUp = { tenant: string; id: string };
+type WakeUp = { pk: string; tenant: string; id: string; head: string };
 
-const SWEEP_MS = 500;
-const GATHER_MS = 10;
 const MAX_WAKE_UPS = 1000;
 const BATCH = 10;
+const DECLINED_MS = 5000;
+
+const versionOf = ({ pk, head }: WakeUp) => `${pk} ${head}`;
 
 /**
  * Runs, unasked, the sessions that have work and no live owner: those of a dead replica, of one that has shut down, and
  * of one that only submits. The sessions table says which those are, so no wake-up can be lost. pg-boss queues the
- * wake-ups, shares them out among workers and retries them.
+ * wake-ups and shares them out among workers.
  */
 export async function startWorker<Context>(harness: Harness<Context>, options: WorkerOptions = {}): Promise<Worker> {
   checkOptions(options, shapes.object({ concurrency: shapes.count, onError: shapes.function }), 'startWorker');
@@ -40,98 +46,111 @@ export async function startWorker<Context>(harness: Harness<Context>, options: W
       'startWorker needs a harness that runs turns, but this one has runTurns: false.',
     );
   const { concurrency = 100, onError = warnOnce() } = options;
-  const { PgBoss } = await importPeer('pg-boss', () => import('pg-boss'));
-  const database = await backend.open();
   const queue = `wake-${hash('sha256', harness.name).slice(0, 16)}`;
-  const boss = new PgBoss({
-    db: {
-      executeSql: (text, values) =>
-        database.pool
-          .query(text, values)
-          .then((result) => ({ rows: [result].flat().flatMap(({ rows }) => rows as unknown[]) })),
-    },
-    schema: `${database.schema}_jobs`,
-    schedule: false,
-    superviseIntervalSeconds: 10,
-    monitorIntervalSeconds: 10,
-  });
   const running = new Set<Promise<void>>();
-  let stopping: Promise<void> | undefined;
-  const report = (error: unknown) => void (stopping || onError(error));
-  boss.on('error', report);
-  await database.persist(async () => {
-    await boss.start();
-    // `short` allows one queued job for a session, and a dead worker's active job holds up no other.
-    await boss.createQueue(queue, {
-      policy: 'short',
-      heartbeatSeconds: 10,
-      retryLimit: 2,
-      retryDelay: 1,
-      deleteAfterSeconds: 600,
-    });
-  });
+  /** Sessions that it couldn't take up, perhaps for want of a workflow. Until they change, it leaves them to others for a while. */
+  const declined = new Set<string>();
+  let closing = false;
+  const report = (error: unknown) => void (closing || onError(error));
 
-  async function takeUp({ tenant, id }: WakeUp): Promise<void> {
-    const work = await (tenant ? harness.tenant(tenant) : harness).session(id).resume();
-    if (!work) return;
+  async function takeUp(wakeUp: WakeUp): Promise<void> {
+    const { tenant, id } = wakeUp;
+    const resume = async () => (tenant ? harness.tenant(tenant) : harness).session(id).resume();
+    const work = await resume().catch(report);
+    if (!work) return remember(declined, versionOf(wakeUp), DECLINED_MS);
     const tracked: Promise<void> = work.stopped.finally(() => running.delete(tracked));
     running.add(tracked);
   }
 
-  const workerId = await boss.work<WakeUp>(
-    queue,
-    { batchSize: Math.min(BATCH, concurrency), burstWhenBatchFull: true, pollingIntervalSeconds: 0.5 },
-    async (jobs) => {
-      await Promise.all(jobs.map(({ data }) => takeUp(data).catch(report)));
-      while (running.size >= concurrency && !stopping) await Promise.race(running);
-    },
-  );
-
-  /** One query, on an index of active sessions. Waiting and idle ones cost nothing. */
-  async function sweep(): Promise<void> {
-    const orphans = await database.once<WakeUp & { pk: string }>(
-      `select pk, tenant, id from ${database.table('sessions')}
-       where status = 'active' and harness = $1 and lease_until <= (extract(epoch from clock_timestamp()) * 1000)::bigint
-       order by random() limit ${MAX_WAKE_UPS}`,
-      [harness.name],
-    );
-    if (!orphans.length || stopping) return;
-    orphans.sort((a, b) => Number(a.pk) - Number(b.pk));
-    await boss.insert(
-      queue,
-      orphans.map(({ pk, ...data }) => ({ data, singletonKey: String(pk) })),
-    );
-    boss.notifyWorker(workerId);
-  }
-
-  let timer: NodeJS.Timeout | undefined;
-  let [sweeping, due] = [false, false];
-  function sweepSoon(delayMs: number): void {
-    if (sweeping || stopping) return void (due = true);
-    if (due && timer) return;
-    due = delayMs < SWEEP_MS;
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      [sweeping, due, timer] = [true, false, undefined];
-      void sweep()
-        .catch(report)
-        .then(() => ((sweeping = false), sweepSoon(due ? GATHER_MS : SWEEP_MS)));
-    }, delayMs);
-  }
-  const stopListening = backend.signals.onWork(() => sweepSoon(GATHER_MS));
-  sweepSoon(0);
-
-  const stopTaking = () =>
-    (stopping ??= (clearTimeout(timer), stopListening(), boss.stop({ graceful: false, close: false }).catch(() => {})));
-  harness.onClosing(stopTaking);
+  const starting = (async () => {
+    // Rejects if the harness is closed, since nothing would then stop the worker.
+    await harness.listSessions({ limit: 1 });
+    const database = await backend.open();
+    const boss = await startBoss(database, queue, report);
+    const settings = { batchSize: Math.min(BATCH, concurrency), burstWhenBatchFull: true, pollingIntervalSeconds: 0.5 };
+    const workerId = await boss.work<WakeUp>(queue, settings, async (jobs) => {
+      await Promise.all(jobs.map(({ data }) => takeUp(data)));
+      while (running.size >= concurrency && !closing) await Promise.race(running);
+    });
+    async function sweep(): Promise<void> {
+      const found = (await orphans(database, harness.name)).filter((wakeUp) => !declined.has(versionOf(wakeUp)));
+      if (!found.length || closing || database.outages.graceMs) return;
+      const jobs = found.map((data) => ({ data, singletonKey: data.pk }));
+      await boss.insert(queue, jobs);
+      boss.notifyWorker(workerId);
+    }
+    const sweeper = startSweeper(() => sweep().catch(report));
+    const stopListening = backend.signals.onWork(sweeper.hurry);
+    return () => (sweeper.stop(), stopListening(), stopBoss(boss));
+  })();
+  harness.onClosing(() => {
+    closing = true;
+    return starting.then((stop) => stop()).catch(() => {});
+  });
+  await starting;
   return { stop: ({ drainMs = 10_000 } = {}) => harness.close({ drainMs }) };
 }
 
-/** An outage would otherwise repeat its message twice a second. */
+/**
+ * One query, on an index of active sessions, so waiting and idle ones cost nothing. The sample is random, so that none
+ * can keep the others out. Its order is fixed, so that two workers that queue it cannot deadlock.
+ */
+const orphans = (database: Database, harness: string): Promise<WakeUp[]> =>
+  database.once(
+    `select pk::text, tenant, id, head::text from (
+       select pk, tenant, id, head from ${database.table('sessions')}
+       where status = 'active' and harness = $1 and lease_until <= ${database.now}
+       order by random() limit ${MAX_WAKE_UPS}) as orphans
+     order by orphans.pk`,
+    [harness],
+  );
+
+async function startBoss(database: Database, queue: string, onError: (error: unknown) => void): Promise<PgBoss> {
+  const { PgBoss } = await importPeer('pg-boss', () => import('pg-boss'));
+  const schema = `${database.schema}_jobs`;
+  const boss = new PgBoss({
+    db: {
+      async executeSql(text, values) {
+        // Several statements give several results.
+        const results = [await database.use((pool) => pool.query(text, values))].flat();
+        return { rows: results.flatMap(({ rows }) => rows as unknown[]) };
+      },
+    },
+    schema,
+    createSchema: !(await database.hasSchema(schema)),
+    schedule: false,
+    superviseIntervalSeconds: 10,
+    monitorIntervalSeconds: 10,
+    // Finished jobs are deleted this often.
+    maintenanceIntervalSeconds: 60,
+  }).on('error', onError);
+  try {
+    await database.outages.persist(async () => {
+      await boss.start();
+      // `short` allows one queued job for a session, and a dead worker's active job holds up no other.
+      await boss.createQueue(queue, { policy: 'short', heartbeatSeconds: 10, retryDelay: 1, deleteAfterSeconds: 60 });
+    });
+    return boss;
+  } catch (error) {
+    await stopBoss(boss);
+    throw error;
+  }
+}
+
+const stopBoss = (boss: PgBoss) => boss.stop({ graceful: false, close: false }).catch(() => {});
+
+function remember(set: Set<string>, item: string, ms: number): void {
+  set.add(item);
+  setTimeout(() => set.delete(item), ms).unref();
+}
+
+/** An outage would otherwise repeat its messages twice a second. */
 function warnOnce(): (error: unknown) => void {
-  let last = '';
+  const seen = new Set<string>();
   return (error) => {
     const message = `A Turnkeep worker goes on after an error: ${messageOf(error)}`;
-    if (message !== last) process.emitWarning((last = message), 'TurnkeepWarning');
+    if (seen.has(message)) return;
+    remember(seen, message, 60_000);
+    process.emitWarning(message, 'TurnkeepWarning');
   };
 }

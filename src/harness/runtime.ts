@@ -19,6 +19,8 @@ const MAX_CACHED_SESSIONS = 1000;
 const MAX_CACHED_BYTES = 32 * 2 ** 20;
 /** A script that closes straight after its turn still gets its `afterTurn` hooks run. */
 const AFTER_TURN_GRACE_MS = 1000;
+/** How long a closed harness waits for its last commits. Closing the store then fails those that an outage holds up. */
+const LAST_COMMITS_MS = 2000;
 const TICK_MS = 250;
 const RENEW_MS = LEASE_MS / 4;
 
@@ -128,6 +130,10 @@ export class Runtime implements SessionRuntime {
 
   async #shutDown(drainMs: number): Promise<void> {
     const stopped = () => Promise.all([...this.#inUse.values()].map(({ live }) => live.stopped()));
+    let giveUp: NodeJS.Timeout | undefined;
+    this.closing.closed.addEventListener('abort', () => {
+      giveUp = setTimeout(() => void this.store.close().catch(() => {}), LAST_COMMITS_MS);
+    });
     this.#draining.abort();
     const notified = Promise.allSettled(this.onClosing.map(async (listener) => listener()));
     const settling = [...this.#inUse.values()].some(({ live }) => live.settling);
@@ -138,6 +144,7 @@ export class Runtime implements SessionRuntime {
     }
     this.#closed.abort();
     await stopped();
+    clearTimeout(giveUp);
     for (const { live, unwatch } of this.#inUse.values()) {
       live.fail(closedError());
       unwatch?.();
