@@ -6,6 +6,7 @@
 export { HarnessError, type ErrorCode } from './common/harness-error.js';
 export {
   applyFrame,
+  placeFrame,
   type Change,
   type Frame,
   type Item,

@@ -37,6 +37,12 @@ export class Feed {
   #plugins: Plugin[] = [];
   /** The session and the last entry that the projection shows. */
   #shown = { uid: '', seq: -1 };
+  /** The context that the plugins were resolved for. */
+  #context: unknown;
+  /** Whether the session may be behind its store. */
+  #mustLook = false;
+  /** The last snapshot or merged frame, for the next watcher who needs the same. */
+  #made: Frame | undefined;
   #staged: Change[] = [];
   #live: LiveSession | undefined;
   #loading: Promise<void> | undefined;
@@ -49,11 +55,10 @@ export class Feed {
   /** Follows a session until the returned function is called. Attached again later, it keeps its epoch if it can. */
   attach(live: LiveSession): () => void {
     const { log } = (this.#live = live);
-    this.failure = undefined;
     const stopEvents = this.#runtime.events.ofSession(log.key)('*', (event) => this.#onEvent(event));
     log.entryListeners.add(this.#onEntry);
     log.listeners.add(this.#onChange);
-    this.#load(true);
+    this.reload();
     return () => {
       stopEvents();
       log.entryListeners.delete(this.#onEntry);
@@ -62,21 +67,31 @@ export class Feed {
     };
   }
 
+  /** Catches up with the store, which also ends a failure. */
+  reload(): void {
+    if (!this.#live) return;
+    [this.failure, this.#mustLook] = [undefined, true];
+    this.#load();
+  }
+
   /** What takes a watcher on from `cursor`: the next frame, all of them merged, or a snapshot. Nothing if it is up to date. */
   next(cursor: string | undefined, merge: boolean): Frame | undefined {
     if (this.#loading || !this.#projection) return undefined;
     const [epoch, number] = cursor?.split(':') ?? [];
     const behind = this.#seq - Number(number);
+    const made = this.#made?.epoch === this.#epoch && this.#made.seq === this.#seq ? this.#made : undefined;
     if (epoch !== this.#epoch || !Number.isInteger(behind) || behind < 0 || behind > this.#backlog.length) {
-      return { type: 'snapshot', ...this.#position(), projection: this.#projection };
+      if (made?.type === 'snapshot') return made;
+      return (this.#made = { type: 'snapshot', ...this.#position(), projection: this.#projection });
     }
-    if (!behind || !merge) return this.#backlog[this.#backlog.length - behind]?.frame;
-    return {
+    if (behind <= 1 || !merge) return this.#backlog[this.#backlog.length - behind]?.frame;
+    if (made?.type === 'changes' && made.from === Number(number)) return made;
+    return (this.#made = {
       type: 'changes',
       ...this.#position(),
       from: Number(number),
       changes: merged(this.#backlog.slice(-behind).flatMap(({ frame }) => frame.changes)),
-    };
+    });
   }
 
   fail(error: unknown): void {
@@ -88,8 +103,8 @@ export class Feed {
     return { epoch: this.#epoch, seq: this.#seq, cursor: `${this.#epoch}:${this.#seq}` };
   }
 
-  #load(attaching: boolean): void {
-    this.#loading ??= this.#read(attaching)
+  #load(): void {
+    this.#loading ??= this.#read()
       .catch((error: unknown) => void (this.failure = { error }))
       .then(() => {
         this.#loading = undefined;
@@ -102,14 +117,20 @@ export class Feed {
   }
 
   /** Catches up by changes where only a little is missing, and otherwise starts a new epoch. */
-  async #read(attaching: boolean): Promise<void> {
+  async #read(): Promise<void> {
     const live = this.#live!;
     const { log } = live;
-    if (attaching) await live.look();
-    const { uid, seq, inbox, turn } = log.state;
+    if (this.#mustLook) {
+      this.#mustLook = false;
+      await live.look();
+    }
+    const { uid, seq, inbox, turn, context } = log.state;
+    const shown = this.#shown.seq;
     const open = turn ? [turn.input, ...inbox] : [...inbox];
     this.#plugins = uid ? await this.#runtime.agents.plugins(live.services(HOST).session) : [];
-    if (uid !== this.#shown.uid || this.#shown.seq < 0 || seq - this.#shown.seq > MAX_ITEMS) {
+    this.#context = context;
+    if (uid !== this.#shown.uid || shown < 0 || shown > seq || seq - shown > MAX_ITEMS) {
+      this.#shown.seq = -1;
       this.#projector = new Projector();
       const page = await readItems(log, seq + 1, SNAPSHOT_STEPS, this.#projector);
       for (const input of open) this.#projector.inputs.set(input.id, input);
@@ -125,6 +146,8 @@ export class Feed {
     }
     if (this.#shown.seq < log.state.seq)
       for await (const entry of log.entries(this.#shown.seq)) if (entry.seq <= log.state.seq) this.#onEntry(entry);
+    // The store no longer has those entries, and the session doesn't know yet.
+    if (this.#shown.seq < seq) this.#mustLook = true;
   }
 
   readonly #onEntry = (entry: Entry): void => {
@@ -137,7 +160,8 @@ export class Feed {
   readonly #onChange = (): void => {
     if (this.#loading) return;
     const { key, state } = this.#live!.log;
-    if (state.uid !== this.#shown.uid || state.seq !== this.#shown.seq) return this.#load(false);
+    const inStep = state.uid === this.#shown.uid && state.seq === this.#shown.seq && state.context === this.#context;
+    if (!inStep || this.#mustLook) return this.#load();
     let view: SessionView;
     try {
       view = viewOf(key.id, state, this.#plugins);
@@ -172,7 +196,7 @@ export class Feed {
     } else if (event.type === 'tool.progress' && JSON.stringify(event.data).length <= MAX_PROGRESS_BYTES) {
       for (const item of this.#projector.update(event.callId, { progress: event.data }))
         this.#staged.push({ op: 'put', item });
-    }
+    } else return;
     this.#publish();
   }
 

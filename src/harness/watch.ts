@@ -82,7 +82,7 @@ function join(runtime: SessionRuntime, key: SessionKey): { feed: Feed; leave: ()
       return new Promise<void>((resolve) => (shared.release = () => (detach(), resolve())));
     });
     hold.catch((error: unknown) => shared.feed.fail(error));
-  }
+  } else if (shared.feed.failure) shared.feed.reload();
   let left = false;
   const leave = () => {
     if (left) return;

@@ -21,7 +21,10 @@ export type Item = { id: string; seq: number; at: number } & (
       input: JsonObject;
       status: 'running' | 'waiting' | CallStatus;
       output?: string;
+      /** The tool's latest report, until the call ends. Only the process that runs the turn has it. */
       progress?: Json;
+      /** While it waits: its requests in `view.pending`. */
+      requestIds?: string[];
     }
   | { kind: 'summary' }
   | ({ kind: 'end'; turnId: string; usage: Usage } & Ending)
@@ -68,10 +71,17 @@ export interface Watched extends Projection {
  */
 export function applyFrame(current: Watched | undefined, frame: Frame): Watched | undefined {
   const { epoch, seq, cursor } = frame;
-  if (current?.epoch === epoch && seq <= current.seq) return current;
-  if (frame.type === 'snapshot') return { ...frame.projection, epoch, seq, cursor };
-  if (current?.epoch !== epoch || frame.from !== current.seq) return undefined;
-  return { ...applyChanges(current, frame.changes), epoch, seq, cursor };
+  const place = placeFrame(current?.cursor, frame);
+  if (place !== 'next') return place === 'repeat' ? current : undefined;
+  const projection = frame.type === 'snapshot' ? frame.projection : applyChanges(current!, frame.changes);
+  return { ...projection, epoch, seq, cursor };
+}
+
+/** Where a frame stands for a watcher who has come to `cursor`. */
+export function placeFrame(cursor: string | undefined, frame: Frame): 'repeat' | 'next' | 'gap' {
+  const [epoch, seq] = cursor?.split(':') ?? [];
+  if (epoch === frame.epoch && frame.seq <= Number(seq)) return 'repeat';
+  return frame.type === 'snapshot' || (epoch === frame.epoch && frame.from === Number(seq)) ? 'next' : 'gap';
 }
 
 export function applyChanges({ view, items: given, before }: Projection, changes: readonly Change[]): Projection {
@@ -90,7 +100,7 @@ export function applyChanges({ view, items: given, before }: Projection, changes
       const item = items[index];
       if (item?.kind === 'reply') items[index] = { ...item, [change.field]: item[change.field] + change.text };
     } else if (change.op === 'remove') items = items.filter(({ id }) => id !== change.id);
-    else items = items.filter(({ seq }) => seq >= (before = change.before));
+    else [items, before] = [items.filter(({ seq }) => seq >= change.before), change.before];
   }
   return before === undefined ? { view, items } : { view, items, before };
 }

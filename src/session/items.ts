@@ -39,9 +39,12 @@ export class Projector {
         });
       case 'request.opened':
         this.#requests.set(entry.request.id, entry.callId);
-        return this.update(entry.callId, { status: 'waiting' });
-      case 'request.answered':
-        return this.update(this.#requests.get(entry.requestId) ?? '', { status: 'running' });
+        return this.#showRequests(entry.callId);
+      case 'request.answered': {
+        const callId = this.#requests.get(entry.requestId);
+        this.#requests.delete(entry.requestId);
+        return callId === undefined ? [] : this.#showRequests(callId);
+      }
       case 'call.ended':
         return this.#close(entry.callId, entry.status, outputText(entry.output));
       case 'context.edited':
@@ -62,6 +65,15 @@ export class Projector {
     const key = this.cards.has(callId) ? callId : '';
     const card = this.cards.get(key);
     return card ? [this.cards.set(key, { ...card, ...fields, callId }).get(key)!] : [];
+  }
+
+  /** A call may have several requests, and waits until the last is answered. */
+  #showRequests(callId: string): Card[] {
+    const requestIds = [...this.#requests].flatMap(([id, owner]) => (owner === callId ? id : []));
+    return this.update(
+      callId,
+      requestIds.length ? { status: 'waiting', requestIds } : { status: 'running', requestIds: undefined },
+    );
   }
 
   #reply(base: Pick<Item, 'id' | 'seq' | 'at'>, content: ReplyPart[]): Item[] {
@@ -86,7 +98,12 @@ export class Projector {
   }
 
   #close(callId: string, status: Card['status'], output: string): Card[] {
-    const closed = this.update(callId, { status, output: clipMiddle(output, MAX_CARD_TOKENS) });
+    const closed = this.update(callId, {
+      status,
+      output: clipMiddle(output, MAX_CARD_TOKENS),
+      progress: undefined,
+      requestIds: undefined,
+    });
     this.cards.delete(callId);
     return closed;
   }
