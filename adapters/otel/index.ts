@@ -1,1 +1,6 @@
-export {};
+/**
+ * OpenTelemetry spans and metrics, by the GenAI semantic conventions.
+ * @packageDocumentation
+ */
+
+export { instrument, type InstrumentOptions } from './instrument.js';

@@ -13,5 +13,6 @@ export {
   type FakeRequest,
   type FakeScript,
 } from './fake-model.js';
+export { replayModel, type Recording, type ReplayModel, type ReplayOptions } from './replay-model.js';
 export { storeConformance, type TestFunction } from './store-conformance.js';
 export { testTool, type TestToolOptions, type TestToolResult } from './test-tool.js';
