@@ -6,7 +6,7 @@ Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
     const [target, second] = args.flat();
     const host = target?.host ?? second;
     if (host === '127.0.0.1') return Reflect.apply(connect, socket, args);
-    console.error(`Error: refused a connection to ${host ?? target}`);
+    console.error(`Error: refused a connection to ${host ?? target?.path ?? target?.port ?? target}`);
     process.exit(1);
   },
 });
