@@ -90,9 +90,10 @@ async function submit(ask: Ask, { trigger, messageId }: ChatRequest, message: UI
   if (!regenerates && messageId !== message.id) return send(message.id);
 
   const earlier = await turnOf(ask, message.id);
+  // A message that is only sent again must not run twice.
+  const unchanged = !regenerates && (await send(earlier ?? message.id).catch(unless('command_conflict')));
+  if (unchanged) return unchanged;
   if (earlier !== undefined) {
-    // A message that is only sent again must not run twice.
-    if (!regenerates && (await send(earlier).catch(unless('command_conflict')))) return earlier;
     const { turnId } = await ask<SessionView>('view');
     if (turnId !== undefined) await ask('cancel', { turnId });
     await ask('rewind', { beforeTurn: earlier });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { applyFrame } from 'turnkeep';
+import { applyFrame, definePlugin, memoryStore } from 'turnkeep';
 import { planning } from 'turnkeep/planning';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { fakeModel, providerError } from 'turnkeep/testing';
@@ -130,4 +130,46 @@ test('the request of any step can be rebuilt', async () => {
   expect([{ role: 'system', content: instructions }, ...messages]).toEqual(model.requests[1].prompt);
   expect(tools).toEqual(model.requests[1].tools);
   expect((await session.result('m1')).text).toBe('done');
+});
+
+test('a watch that is left and begun again at once shows the stored session', async () => {
+  const store = memoryStore();
+  await open({ model: fakeModel(['ok']), store })
+    .session('s')
+    .run('Hi.');
+  const session = open({ model: fakeModel([]), store }).session('s');
+  follow(session).stop();
+  await Promise.resolve().then().then().then();
+  expect(shown((await first(session)).projection)).toEqual(['input Hi.', 'reply ok', 'end completed']);
+});
+
+test('a failure that a slow watcher has not read yet does not fail new watchers', async () => {
+  let broken = false;
+  const view = () => (broken ? JSON.parse('{') : 'fine');
+  const session = open({ model: fakeModel(() => 'ok'), plugins: [definePlugin({ name: 'p', view })] }).session('s');
+  await session.run('One.');
+  const slow = session.watch()[Symbol.asyncIterator]();
+  await slow.next();
+  broken = true;
+  await session.run('Two.');
+  broken = false;
+  expect(shown((await first(session)).projection)).toContain('input Two.');
+  await slow.return();
+});
+
+test('a card has progress and requests only until its call ends, and the view follows a new context', async () => {
+  const work = spy('write', (_, { progress }) => (progress('half'), 'ok'));
+  const plugins = ({ context }) => [definePlugin({ name: context, view: () => true })];
+  const harness = open({ model: fakeModel([call('work'), 'done', 'again']), tools: { work: work.tool }, plugins });
+  const session = harness.session('s', { context: 'first' });
+  const seen = follow(session);
+  const { pending } = await session.run('Work.');
+  await caughtUp(seen, session);
+  expect(seen.state.items.at(-1).requestIds).toEqual([pending[0].id]);
+  await (await session.respond(pending[0].id, { approve: true })).result();
+  await harness.session('s', { context: 'second' }).run('Again.');
+  await caughtUp(seen, session);
+  expect(JSON.stringify(seen.frames)).toContain('"progress":"half"');
+  expect(seen.state).toMatchObject({ view: { plugins: { second: true } } });
+  expect(seen.state.items).toEqual((await session.items()).items);
 });
