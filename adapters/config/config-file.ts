@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { HarnessError, messageOf } from 'turnkeep';
+import type { Pair } from 'yaml';
 
 /** The keys and indexes that lead to a value. */
 export type KeyPath = readonly (string | number)[];
@@ -20,6 +21,7 @@ export interface ConfigFile {
 }
 
 const MAX_BYTES = 1_000_000;
+const MAX_VALUES = 20_000;
 
 export const nameOf = (key: KeyPath): string =>
   key.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('') || 'The file';
@@ -42,7 +44,6 @@ async function textOf(path: string): Promise<string> {
 const QUOTE = 'Check the indentation and brackets, and quote text that holds ": " or "${", or starts with * ! @ or &.';
 const PLAIN_JSON = 'Check the commas and brackets, use straight double quotes, and remove any comments.';
 const ADVICE: Record<string, string> = {
-  DUPLICATE_KEY: 'Keep one of the two, or join them.',
   TAB_AS_INDENT: 'Indent with spaces.',
   MULTIPLE_DOCS: 'Remove the "---" between them.',
 };
@@ -52,8 +53,8 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
   const path = resolve(given);
   const [text, yaml] = await Promise.all([textOf(path), import('yaml')]);
   const lineCounter = new yaml.LineCounter();
-  // A pretty error quotes its line, which may hold a key.
-  const document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // A pretty error quotes its line, which may hold a key. The parser's own check of keys takes quadratic time.
+  const document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   const place = (offset: number) => `${path}:${lineCounter.linePos(offset).line}`;
   const invalid = (offset: number, message: string) =>
     new HarnessError('invalid_options', `${place(offset)}: ${message}`);
@@ -62,24 +63,41 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const general = isJson ? PLAIN_JSON : QUOTE;
-    const cause = problem.code === 'MULTIPLE_DOCS' ? 'The file holds several documents' : problem.message;
+    const inYaml = problem.code === 'MULTIPLE_DOCS' ? 'The file holds several documents' : problem.message;
+    const cause = isJson ? 'This is not valid JSON' : inYaml;
     const line = text.split('\n')[lineCounter.linePos(problem.pos[0]).line - 1];
     const advice = line?.includes('\u00a0') ? 'The line has a no-break space. Type a plain one.' : ADVICE[problem.code];
     throw invalid(problem.pos[0], `${cause}. ${advice ?? general}`);
   }
   // A file that was cut short must not pass for a policy with no rules.
   if (!text.trim()) throw invalid(0, 'The file is empty. If it is meant to set nothing, write {}.');
+  const anchors = new Map<string, unknown>();
+  const pairsOf = new Map<unknown, Map<string, Pair>>();
+  let count = 0;
   yaml.visit(document, {
-    // YAML would take a comment or curly quotes in JSON for part of a text.
-    Scalar(role, { type, value, range }) {
-      const isBare = type === 'PLAIN' && typeof value === 'string' && !(role === 'key' && /^\w+$/.test(value));
-      if (isJson && isBare) throw invalid(range![0], `There is text outside quotes. ${PLAIN_JSON}`);
-    },
-    Alias(_, alias, ancestors) {
-      const target = alias.resolve(document);
-      if (target && !ancestors.includes(target)) return;
-      const why = target ? 'refers to the value that holds it' : 'refers to no anchor. If it is text, quote it';
-      throw invalid(alias.range![0], `*${alias.source} ${why}.`);
+    Node(role, node, ancestors) {
+      const refuse = (message: string) => invalid(node.range![0], message);
+      if (++count > MAX_VALUES) throw refuse(`The file has more than ${MAX_VALUES} keys and values.`);
+      if (node.anchor) anchors.set(node.anchor, node);
+      if (yaml.isAlias(node)) {
+        const target = anchors.get(node.source);
+        if (!target) throw refuse(`*${node.source} refers to no anchor. If it is text, quote it.`);
+        if (ancestors.some((outer) => outer === target))
+          throw refuse(`*${node.source} refers to the value that holds it.`);
+      } else if (yaml.isMap(node)) {
+        const pairs = new Map<string, Pair>();
+        pairsOf.set(node, pairs);
+        for (const pair of node.items) {
+          if (!yaml.isScalar(pair.key)) continue;
+          const name = pair.key.source!;
+          if (pairs.has(name))
+            throw invalid(pair.key.range![0], `The key "${name}" is there twice. Keep one, or join them.`);
+          pairs.set(name, pair);
+        }
+      } else if (isJson && yaml.isScalar(node) && node.type === 'PLAIN' && typeof node.value === 'string') {
+        // YAML would take a comment or curly quotes for part of a text.
+        if (role !== 'key' || /\W/.test(node.value)) throw refuse(`There is text outside quotes. ${PLAIN_JSON}`);
+      }
     },
   });
 
@@ -88,7 +106,7 @@ export async function readConfigFile(given: string): Promise<ConfigFile> {
     let node: unknown = document.contents;
     let offset = 0;
     for (const part of key) {
-      const pair = yaml.isMap(node) ? node.items.find((item) => String(item.key) === part) : undefined;
+      const pair = pairsOf.get(node)?.get(String(part));
       node = yaml.isSeq(node) ? node.items[Number(part)] : pair?.value;
       const start = pair?.key ?? node;
       if (yaml.isNode(start)) offset = start.range![0];

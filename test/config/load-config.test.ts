@@ -60,6 +60,14 @@ test.each(['“a”', '// the first\n "a"'])('JSON with %j in a list is refused,
   await expect(load(text, {}, {}, 'agent.json')).rejects.toThrow(/agent\.json:1: There is text outside quotes/);
 });
 
+test('anchors work, and a file with too many values is refused', async () => {
+  const { modelSettings } = await load('hookEnv: &shared { a: b }\nmodelSettings: { headers: { <<: *shared, c: d } }');
+  expect(modelSettings.headers).toEqual({ a: 'b', c: 'd' });
+  await expect(load('hookEnv: &self { a: *self }')).rejects.toThrow('refers to the value that holds it');
+  const keys = Array.from({ length: 10_000 }, (_, index) => ` a${index}: b\n`);
+  await expect(load(`hookEnv:\n${keys.join('')}`)).rejects.toThrow('more than 20000 keys and values');
+});
+
 test("the file's restrictions hold for rules that code gives per session", async () => {
   const tools = { save: spy('write').tool, drop: spy('write').tool };
   const options = await load('permissions: { deny: [drop] }', { tools, permissions: async () => ({ mode: 'trust' }) });
