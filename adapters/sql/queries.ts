@@ -115,11 +115,11 @@ export function buildQueries(db: Kysely<Tables>, now: RawBuilder<number>) {
         throw new HarnessError('invalid_options', 'The cursor is not one that a listing gave.');
       let query = records();
       if (harness !== undefined) query = query.where('harness', '=', harness);
-      if (owner !== undefined) query = query.where('owner', '=', owner);
       if (tenant !== undefined) query = query.where('tenant', '=', tenant);
-      // A literal, so that the partial index of active sessions applies.
+      // Literals, so that the partial indexes apply.
+      if (owner !== undefined) query = query.where('owner', '=', owner).where('owner', '<>', sql.lit(''));
       if (status !== undefined) query = query.where('status', '=', sql.lit(status));
-      if (child !== undefined) query = query.where('child', '=', Number(child));
+      if (child !== undefined) query = query.where('child', '=', sql.lit(Number(child)));
       if (updatedBefore !== undefined) query = query.where('updated_at', '<', Math.floor(updatedBefore));
       if (cursor !== undefined) query = query.where('pk', '<', Number(cursor));
       return query

@@ -37,8 +37,17 @@ export const migrations: ((db: Kysely<Tables>, dialect: Dialect) => Compilable[]
       .$call(required('text', ['harness', 'tenant', 'id', 'uid', 'status', 'owner']))
       .$call(required('bigint', ['head', 'child', 'lease_until', 'created_at', 'updated_at']))
       .addUniqueConstraint('sessions_key', ['harness', 'tenant', 'id']),
-    schema.createIndex('sessions_by_tenant').on('sessions').columns(['harness', 'tenant', 'pk']),
-    schema.createIndex('sessions_by_owner').on('sessions').columns(['harness', 'tenant', 'owner', 'pk']),
+    // The indexes for listing are partial. Without statistics, Postgres would use a full one to look up a session's key.
+    schema
+      .createIndex('sessions_by_tenant')
+      .on('sessions')
+      .columns(['harness', 'tenant', 'pk'])
+      .where(sql.ref('child'), '=', 0),
+    schema
+      .createIndex('sessions_by_owner')
+      .on('sessions')
+      .columns(['harness', 'tenant', 'owner', 'pk'])
+      .where('owner', '<>', ''),
     schema
       .createIndex('sessions_active')
       .on('sessions')

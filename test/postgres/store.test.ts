@@ -140,6 +140,28 @@ test("leases go by the database's clock", async () => {
   expect(leaseMs).toBeLessThanOrEqual(600_000);
 });
 
+test("a commit reads no other session's row, even before Postgres has statistics", async () => {
+  const pool = poolOf({ max: 1 });
+  const store = storeOf(pool);
+  for (let n = 0; n < 100; n++) await store.append({ ...key, id: `${n}` }, commit(0, { owner: 'ann' }));
+  // These counters cover one transaction.
+  const rowsRead = async () =>
+    Number(
+      (
+        await pool.query(
+          `select pg_stat_get_xact_tuples_returned(oid) as n from pg_class where relnamespace = $1::regnamespace and relname like 'sessions%'`,
+          [cluster.schema],
+        )
+      ).rows.reduce((sum, { n }) => sum + Number(n), 0),
+    );
+  await pool.query('begin');
+  const before = await rowsRead();
+  await store.append({ ...key, id: '50' }, commit(1));
+  await store.read({ ...key, id: '50' }, 0, 9);
+  expect((await rowsRead()) - before).toBeLessThan(10);
+  await pool.query('commit');
+});
+
 describe('watching', () => {
   const listeners = () =>
     server.query('select pid from pg_stat_activity where query = $1', [`listen "${cluster.schema}"`]);
@@ -178,7 +200,7 @@ describe('watching', () => {
 describe('awkward text', () => {
   const AWKWARD = 'nul \0, halves \ud83d \ude00, break \n\r\u2028, {"a",NULL} \\x00 \' 😀';
 
-  test('makes the round trip in input, replies, results, context and values', async () => {
+  test('makes the round trip, with halves of characters replaced as in any store', async () => {
     const tools = { echo: spy('read', () => AWKWARD).tool };
     const model = fakeModel([{ call: 'echo', input: { text: AWKWARD } }, AWKWARD]);
     const first = replica({ model, tools });
@@ -190,7 +212,10 @@ describe('awkward text', () => {
     const again = await second.session('s').submit(AWKWARD, { id: '{"NULL", \\}', actor });
     expect(again.duplicate).toBe(true);
     expect((await again.result()).text).toContain('nul \0');
-    expect([await second.values('p').get('k'), await second.values('p').keys('\0')]).toEqual([AWKWARD, []]);
+    expect([await second.values('p').get('k'), await second.values('p').keys('\0')]).toEqual([
+      AWKWARD.toWellFormed(),
+      [],
+    ]);
   });
 
   test.each(['a\0', 'a\ud83d'])('is refused in the name %j, which Postgres would change', async (name) => {
