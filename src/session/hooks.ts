@@ -46,6 +46,8 @@ export interface Hooks<Context = unknown> {
   beforeTool?: Hook<Context, CallFields, { input: object } | { deny: string } | { ask: string }>;
   /** When a turn is about to wait for a person. An answer settles the request. */
   onRequest?: Hook<Context, { request: PendingRequest }, Answer>;
+  /** Before a waiting turn gives up its lease. It runs again if the process dies first. A throw is a warning. */
+  beforeWait?: Hook<Context, { turnId: string; pending: PendingRequest[] }>;
   /** After a tool has returned or thrown, and before its output is cut to size. A throw withholds the output. */
   afterTool?: Hook<
     Context,
@@ -77,6 +79,7 @@ export const HOOK_NAMES = [
   'beforeStep',
   'beforeTool',
   'onRequest',
+  'beforeWait',
   'afterTool',
   'beforeStop',
   'beforeCompaction',

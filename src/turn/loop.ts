@@ -1,4 +1,5 @@
 import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
+import { toJson } from '../common/json.js';
 import { storeInput } from '../session/content.js';
 import type { Ending, Fact, Input } from '../session/entries.js';
 import { isFile, textOf } from '../session/messages.js';
@@ -124,8 +125,12 @@ async function resumeCalls(run: TurnRun): Promise<void> {
 
 /** Gives up the lease, unless a command has changed things in the meantime. */
 async function pause(run: TurnRun, stillWaits: () => boolean): Promise<boolean> {
-  await run.commit([]);
   await run.host.root?.informed();
+  for (const hook of run.hooks.beforeWait)
+    await hook({ turnId: run.turn.id, pending: toJson(pendingOf(run.log.state)) }).catch(
+      (error: unknown) => run.signal.aborted || run.emit('warning', { message: messageOf(error) }),
+    );
+  await run.commit([]);
   await run.log.commit(run.epoch, () => {
     run.pausing = stillWaits() && !run.signal.aborted;
     return run.pausing ? [{ type: 'turn.paused' }, { type: 'lease.released', status: 'waiting' }] : [];
