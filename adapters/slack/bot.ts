@@ -1,0 +1,110 @@
+import type { AddressInfo } from 'node:net';
+import type { App, AppOptions, BlockButtonAction, ReceiverEvent } from '@slack/bolt';
+import { checkOptions, HarnessError, importPeer, shapes, type Harness, type Session } from 'turnkeep';
+import { chatBot, chatOptionShapes, type ChatOptions } from '../chat/index.js';
+import { ACTION_PREFIX } from './blocks.js';
+import { isSpoken, messageOfEvent, teamOf, threadAt, type Envelope } from './events.js';
+import type { Mentions } from './markup.js';
+import { slackPlatform } from './platform.js';
+import { installations, type SlackToken } from './teams.js';
+
+/** Options of {@link slackBot}. Give `appToken` for Socket Mode, or `signingSecret` for HTTP. */
+export interface SlackOptions<Context = unknown> extends ChatOptions<Context> {
+  /** The bot token, `xoxb-…`. For an app in several teams, a function from a team's id to its token. */
+  token: SlackToken | undefined;
+  /** An app-level token, `xapp-…`, with `connections:write`. */
+  appToken?: string;
+  signingSecret?: string;
+  /** Default: `none`. */
+  mentions?: Mentions;
+  /** Further options for Bolt's `App`, such as `receiver`, `logLevel` or `clientOptions`. */
+  bolt?: Omit<AppOptions, 'token' | 'authorize' | 'appToken' | 'signingSecret' | 'socketMode'>;
+}
+
+/** A Slack app that a harness answers for. It stops when the harness closes. */
+export interface SlackBot {
+  /** For listeners of your own. */
+  app: App;
+  /** Starts to listen, and takes up what dead processes have left. Over HTTP, `port` defaults to 3000. */
+  start(listen?: { port?: number; host?: string }): Promise<{ port?: number }>;
+  /** The session of the thread whose first message has this `ts`. */
+  session(team: string, channel: string, ts: string): Session;
+}
+
+const optionsShape = shapes.object(
+  {
+    ...chatOptionShapes,
+    token: shapes.orFunction({ ...shapes.string, title: 'a bot token, or a function' }),
+    appToken: shapes.string,
+    signingSecret: shapes.string,
+    mentions: shapes.oneOf('none', 'users', 'all'),
+    bolt: shapes.map(shapes.any),
+  },
+  'token',
+);
+
+/** Joins a harness to Slack. Call it in every process that runs the harness's turns, and `start` where events arrive. */
+export async function slackBot<Context>(harness: Harness<Context>, options: SlackOptions<Context>): Promise<SlackBot> {
+  checkOptions(options, optionsShape, 'slackBot');
+  const { token, appToken, signingSecret, mentions = 'none', bolt = {}, ...chatOptions } = options;
+  if (!appToken && !signingSecret && !bolt.receiver)
+    throw new HarnessError(
+      'invalid_options',
+      'slackBot needs an appToken for Socket Mode, or a signingSecret for HTTP.',
+    );
+  const { App, webApi } = await importPeer('@slack/bolt', () => import('@slack/bolt'));
+  const clientOptions = { slackApiUrl: process.env.SLACK_API_URL || undefined, ...bolt.clientOptions };
+  const installationOf = installations(webApi, token!, {
+    logger: bolt.logger,
+    logLevel: bolt.logLevel,
+    ...clientOptions,
+  });
+  const fetch = clientOptions.fetch as typeof globalThis.fetch | undefined;
+  const chat = chatBot(harness, slackPlatform(installationOf, { mentions, fetch }), chatOptions);
+
+  /** Bolt acknowledges an event before its listeners run, so a message is stored before Bolt sees it. */
+  class StoringApp extends App {
+    override async processEvent(received: ReceiverEvent): Promise<void> {
+      const envelope = received.body as Envelope;
+      if (isSpoken(envelope.event)) {
+        const message = messageOfEvent(envelope, envelope.event, await installationOf(teamOf(envelope)));
+        if (message) await chat.receive(message);
+      }
+      return super.processEvent(received);
+    }
+  }
+
+  const app = new StoringApp({
+    convoStore: false,
+    ...bolt,
+    clientOptions: { ...clientOptions },
+    appToken,
+    signingSecret,
+    socketMode: !!appToken,
+    async authorize({ teamId, enterpriseId, isEnterpriseInstall }) {
+      const found = await installationOf((isEnterpriseInstall ? enterpriseId : teamId)!);
+      return { botToken: found.token, botUserId: found.botUserId, botId: found.botId, tenant: found.tenant };
+    },
+  });
+
+  app.action<BlockButtonAction>(new RegExp(`^${ACTION_PREFIX}`), async ({ ack, action, body, context }) => {
+    const { channel, message, user } = body;
+    const thread = threadAt(context.tenant as string, channel!.id, message!.thread_ts as string);
+    await chat.press({ thread, actor: { id: user.id, name: user.username }, value: action.value ?? '' });
+    await ack();
+  });
+
+  return {
+    app,
+    session: (team, channel, ts) => chat.session(threadAt(team, channel, ts)),
+    async start(listen = {}) {
+      checkOptions(listen, shapes.object({ port: shapes.amount, host: shapes.string }), 'start');
+      // A wrong token fails here, and not at the first message.
+      if (typeof token === 'string') await installationOf('');
+      const server = await app.start({ port: bolt.port ?? 3000, ...listen });
+      harness.onClosing(() => app.stop());
+      await chat.start();
+      return { port: (server?.address?.() as AddressInfo | undefined)?.port };
+    },
+  };
+}
