@@ -1,0 +1,24 @@
+import { onSignals, openAgent } from './agent.js';
+import { EXIT, type Arguments } from './arguments.js';
+import { distrust } from './headless.js';
+import { visible } from './text.js';
+
+/** Serves the workbench for this folder's agent, until a signal ends it. */
+export async function web(args: Arguments): Promise<number> {
+  const { startWorkbench } = await import('turnkeep/workbench');
+  const { harness, modelName } = await openAgent(args, distrust);
+  const stopped = Promise.withResolvers<unknown>();
+  const stopListening = onSignals(stopped.resolve);
+  try {
+    const workbench = await startWorkbench(harness, { port: args.port });
+    process.stdout.write(`Workbench: ${workbench.url}\n`);
+    process.stderr.write(`The agent uses ${visible(modelName)}. Anyone with that link can run it. Ctrl-C stops.\n`);
+    await stopped.promise;
+    stopListening();
+    await workbench.close();
+    return EXIT.completed;
+  } finally {
+    stopListening();
+    await harness.close();
+  }
+}
