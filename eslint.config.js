@@ -16,7 +16,7 @@ export default defineConfig(
   },
   { files: ['**/*.{js,mjs,cjs}'], languageOptions: { globals: nodeGlobals } },
   {
-    files: ['{src,adapters,examples}/**/*.ts'],
+    files: ['{src,adapters,examples}/**/*.{ts,tsx}'],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
       '@typescript-eslint/await-thenable': 'error',
@@ -26,7 +26,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['{src,adapters}/**/*.ts'],
+    files: ['{src,adapters}/**/*.{ts,tsx}'],
     plugins: { turnkeep: { rules: { 'one-way-imports': oneWayImports } } },
     rules: { 'turnkeep/one-way-imports': 'error' },
   },

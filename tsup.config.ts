@@ -1,4 +1,5 @@
 import { defineConfig } from 'tsup';
+import { buildPage } from './adapters/workbench/page/build.js';
 import { entryPoints } from './scripts/entry-points.js';
 
 export default defineConfig({
@@ -10,5 +11,6 @@ export default defineConfig({
   // Loading Kysely's hundreds of files would double a cold start.
   noExternal: ['kysely'],
   clean: true,
+  onSuccess: buildPage,
   dts: { entry: entryPoints, compilerOptions: { ignoreDeprecations: '6.0' } },
 });
