@@ -34,7 +34,7 @@ const play = ({ threads, turns }: Size, turn: (thread: number, index: number) =>
   );
 
 async function beSlack(): Promise<void> {
-  const answers = new EventEmitter();
+  const answers = new EventEmitter().setMaxListeners(0);
   let count = 0;
   const server = createServer(async (request, response) => {
     const args = new URLSearchParams(await text(request));

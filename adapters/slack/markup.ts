@@ -1,4 +1,4 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { splitMessage } from '../chat/index.js';
 
 /** Whom a model's text may ping: nobody, single users as `<@U123>`, or also groups and `<!channel>`. */
@@ -8,6 +8,7 @@ export type Mentions = 'none' | 'users' | 'all';
 const PAGE_BYTES = 2900;
 /** Some Markdown takes quadratic time to parse, so a long text is parsed in pieces. */
 const PARSE_BYTES = 12_000;
+const MAX_UNMATCHED_MARKS = 100;
 const MAX_LINK_LENGTH = 600;
 
 const ALLOWED: Record<Mentions, RegExp | undefined> = {
@@ -27,13 +28,28 @@ const codeBlock = (text: string) => `\`\`\`\n${inert(text)}\n\`\`\``;
 export function toMrkdwn(markdown: string, mentions: Mentions): string[] {
   const pieces = splitMessage(markdown, PARSE_BYTES).map((piece) => {
     try {
-      return new Writer(ALLOWED[mentions]).blocks(Lexer.lex(piece), '\n\n');
+      return new Writer(ALLOWED[mentions]).blocks(
+        Lexer.lex(piece, { gfm: true, tokenizer: new BoundedTokenizer() }),
+        '\n\n',
+      );
     } catch {
       // Nested too deeply for the parser.
       return inert(piece);
     }
   });
   return splitMessage(pieces.join('\n'), PAGE_BYTES);
+}
+
+/** Each `*` or `_` without a partner costs a scan of its paragraph. After too many, the rest stay as they are. */
+class BoundedTokenizer extends Tokenizer {
+  #unmatched = 0;
+
+  override emStrong(...args: Parameters<Tokenizer['emStrong']>): ReturnType<Tokenizer['emStrong']> {
+    if (this.#unmatched >= MAX_UNMATCHED_MARKS) return undefined;
+    const token = super.emStrong(...args);
+    if (!token && /^[*_]/.test(args[0])) this.#unmatched++;
+    return token;
+  }
 }
 
 class Writer {
