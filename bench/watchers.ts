@@ -5,11 +5,12 @@
 
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { json } from 'node:stream/consumers';
 import type { LanguageModelV4, LanguageModelV4StreamPart } from '@ai-sdk/provider';
-import { createHarness } from 'turnkeep';
+import { createHarness, type Harness } from 'turnkeep';
 import { createClient } from 'turnkeep/client';
 import { createHandler, serveSocket, toNodeListener } from 'turnkeep/http';
 import { WebSocketServer } from 'ws';
@@ -61,12 +62,32 @@ async function watchAll(url: string): Promise<void> {
   );
 }
 
-async function measure(scheme: 'http' | 'ws', rate: number): Promise<object> {
+/** The floor: one watch for each session, written straight to the sockets, with no checks and no back-pressure. */
+function bareListener(harness: Harness): RequestListener {
+  const audiences = new Map<string, ServerResponse[]>();
+  return async (request, response) => {
+    const { session } = (await json(request)) as { session: string };
+    const audience = [
+      ...(audiences.get(session) ?? []),
+      response.writeHead(200, { 'content-type': 'text/event-stream' }),
+    ];
+    audiences.set(session, audience);
+    if (audience.length < WATCHERS / SESSIONS) return;
+    for await (const frame of harness.session(session).watch()) {
+      const bytes = Buffer.from(`data: ${JSON.stringify({ frame })}\n\n`);
+      for (const watcher of audience) watcher.write(bytes);
+    }
+  };
+}
+
+async function measure(scheme: 'http' | 'ws', rate: number, bare = false): Promise<object> {
   const identity = { actor: { id: 'bench' } };
   const harness = createHarness({ model: clockModel(rate) });
   const sessions = Array.from({ length: SESSIONS }, (_, n) => harness.session(`s${n}`, { owner: identity.actor.id }));
   for (const session of sessions) await session.append([{ role: 'user', content: 'Hello.' }]);
-  const server = createServer(toNodeListener(createHandler(harness, { authorize: () => identity })));
+  const server = createServer(
+    bare ? bareListener(harness) : toNodeListener(createHandler(harness, { authorize: () => identity })),
+  );
   new WebSocketServer({ server }).on('connection', (socket) => serveSocket(harness, socket, { identity }));
   await once(server.listen({ host: '127.0.0.1', port: 0, backlog: WATCHERS }), 'listening');
 
@@ -91,5 +112,9 @@ else {
   console.log(
     `${WATCHERS} watchers, ${SESSIONS} sessions at ${rate} deltas a second: ${WATCHERS * rate * SECONDS} to deliver`,
   );
-  console.table({ 'server-sent events': await measure('http', rate), WebSocket: await measure('ws', rate) });
+  console.table({
+    'bare node:http': await measure('http', rate, true),
+    'server-sent events': await measure('http', rate),
+    WebSocket: await measure('ws', rate),
+  });
 }

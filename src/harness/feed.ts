@@ -77,6 +77,10 @@ export class Feed {
   /** What takes a watcher on from `cursor`: the next frame, all of them merged, or a snapshot. Nothing if it is up to date. */
   next(cursor: string | undefined, merge: boolean): Frame | undefined {
     if (this.#loading || !this.#projection) return undefined;
+    // Most watchers are at the last frame or just before it.
+    const latest = this.#backlog.at(-1)?.frame;
+    if (latest && cursor === latest.cursor) return undefined;
+    if (latest && cursor === this.#backlog.at(-2)?.frame.cursor && cursor) return latest;
     const [epoch, number] = cursor?.split(':') ?? [];
     const behind = this.#seq - Number(number);
     const made = this.#made?.epoch === this.#epoch && this.#made.seq === this.#seq ? this.#made : undefined;

@@ -52,10 +52,12 @@ async function* follow(
   if (signal.aborted) return;
   const { feed, leave } = join(runtime, key);
   let wake = () => {};
-  const onAbort = () => (leave(), feed.waiters.delete(wake), wake());
+  // A composite signal asks all its sources whenever `aborted` is read, which is too slow for each frame.
+  let aborted = false;
+  const onAbort = () => ((aborted = true), leave(), feed.waiters.delete(wake), wake());
   signal.addEventListener('abort', onAbort);
   try {
-    while (!signal.aborted) {
+    while (!aborted) {
       if (feed.failure) throw feed.failure.error;
       const frame = feed.next(cursor, profile === 'coalesced');
       if (!frame) await new Promise<void>((resolve) => feed.waiters.add((wake = resolve)));

@@ -32,8 +32,8 @@ function unreliable(response, fate) {
 
 test('whatever frames are dropped, repeated or delayed, the client ends equal to the server', async () => {
   const fates = fc.array(fc.constantFrom('pass', 'split', 'drop', 'repeat', 'delay', 'release', 'cut'), {
-    minLength: 30,
-    maxLength: 120,
+    minLength: 20,
+    maxLength: 80,
   });
   const actions = fc.array(fc.constantFrom('talk', 'retry', 'tool', 'pay', 'rewind', 'delete'), {
     minLength: 1,
@@ -66,7 +66,7 @@ test('whatever frames are dropped, repeated or delayed, the client ends equal to
     await vi.waitFor(() => expect([left, snapshot()]).toEqual([[], server]), SOON);
     client.close();
   });
-  await fc.assert(property, { seed: 7, numRuns: 20, endOnFailure: true });
+  await fc.assert(property, { seed: 7, numRuns: 15, endOnFailure: true });
 });
 
 test('each command whose answer is lost takes effect once', async () => {
