@@ -9,15 +9,12 @@ import type { WorkspaceOptions } from 'turnkeep/workspace';
 import { checkTransport } from '../mcp/settings.js';
 import type { ConfigFile, KeyPath } from './config-file.js';
 import { commandHooks, commandHooksShape } from './hooks/index.js';
-import { sensitiveGlobs } from './policy-paths.js';
 
 /** What a section needs from the rest of the file. */
 export interface Surroundings {
   file: ConfigFile;
   /** The workspace's root, else the file's folder. */
   root: string;
-  /** The real paths of the files and folders that decide what the agent may do. */
-  policyPaths: string[];
   hookEnv?: Record<string, string>;
   /** Those of `subagents.models`. */
   models: Record<string, LanguageModel>;
@@ -61,18 +58,18 @@ export async function mapValues<T, U>(values: Record<string, T> = {}, change: (v
 export const FEATURES: Record<string, () => Awaitable<Feature>> = {
   async workspace() {
     const { workspace, workspaceShape } = await import('turnkeep/workspace');
+    const { sandbox: sandboxOf, sandboxShape } = await import('turnkeep/sandbox');
     type Section = Omit<WorkspaceOptions, 'root' | 'sandbox'> & { sandbox?: boolean | SandboxOptions };
     return {
       shape: inFile(workspaceShape, {
         root: { type: 'string', title: "a folder's path" },
-        sandbox: orSwitch(shapes.map(shapes.any)),
+        sandbox: orSwitch(sandboxShape),
       }),
-      create: async ({ sandbox, sensitive = [], ...rest }: Section, { root, policyPaths }) =>
+      create: ({ sandbox, ...rest }: Section, { root }) =>
         workspace({
           ...rest,
           root,
-          sandbox: sandbox ? (await import('turnkeep/sandbox')).sandbox(sandbox === true ? {} : sandbox) : undefined,
-          sensitive: [...sensitive, ...(await sensitiveGlobs(root, policyPaths))],
+          sandbox: sandbox ? sandboxOf(sandbox === true ? {} : sandbox) : undefined,
         }),
     };
   },

@@ -15,7 +15,6 @@ import { FEATURES, mapValues, type Surroundings } from './features.js';
 import { loadFolder, pluginFolders } from './folders.js';
 import { mergeOptions } from './merge.js';
 import { modelFromName } from './models.js';
-import { askRules } from './policy-paths.js';
 import { restrictionsOf, surveyOf } from './trust.js';
 
 export interface LoadConfigOptions {
@@ -66,12 +65,10 @@ export async function loadConfig<Context = unknown>(
     const settled = { trust: survey?.plugins[index]?.digest, ...own, workspace: root, models };
     fromFolders.push(await file.at(['plugins', index], () => loadFolder(file, dir, settled)));
   }
-  const roleFolders = (subagents.dirs ?? []).map((dir) => resolve(file.dir, dir));
-  const policyPaths = await Promise.all(
-    [file.path, ...folders.map(({ dir }) => dir), ...roleFolders].map((path) => realpath(path).catch(() => path)),
-  );
-  const around = { file, root, policyPaths, hookEnv: values.hookEnv, models, model: modelAt };
-  const plugins = [...(await featurePlugins(file, values, around)), ...fromFolders];
+  const around = { file, root, hookEnv: values.hookEnv, models, model: modelAt };
+  // A trusted file is trusted afresh at each load, so its agent must not change it unasked.
+  const guard: Plugin = { name: 'config', configPaths: [file.path] };
+  const plugins = [guard, ...(await featurePlugins(file, values, around)), ...fromFolders];
 
   const plain = Object.entries(values).filter(([key]) => key in optionsShape.properties! && !(key in FEATURES));
   const fromFile: Partial<HarnessOptions<Context>> = Object.fromEntries(plain);
@@ -87,11 +84,6 @@ export async function loadConfig<Context = unknown>(
   }
   if (modelInfo) fromFile.modelInfo = ({ provider, modelId }) => modelInfo[`${provider.split('.')[0]}:${modelId}`];
   if (store !== undefined && !code.store) fromFile.store = await file.at(['store'], () => openStore(store, file.dir));
-  if (Array.isArray(code.plugins) && code.plugins.some(({ name }) => name === 'workspace'))
-    fromFile.permissions = {
-      ...values.permissions,
-      ask: [...(values.permissions?.ask ?? []), ...askRules(policyPaths)],
-    };
   return mergeOptions({ ...fromFile, plugins }, code) as HarnessOptions<Context>;
 }
 

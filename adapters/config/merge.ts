@@ -46,6 +46,5 @@ export function mergeOptions<Context>(
     ...own,
   ];
   merged.plugins = typeof plugins === 'function' ? async (session) => join(await plugins(session)) : join(plugins);
-  if (!plugins && !file.plugins.length) delete merged.plugins;
   return merged;
 }

@@ -6,7 +6,7 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { checkOptions, shapes } from 'turnkeep';
+import { checkOptions, shapes, type Shape } from 'turnkeep';
 import type { Sandbox } from 'turnkeep/workspace';
 import { loadRuntime } from './runtime.js';
 
@@ -26,7 +26,9 @@ const pathList = shapes.list({
   accepts: (value) => typeof value === 'string' && /^(\/|~\/|~$)/.test(value),
   title: 'a path that is absolute or starts with ~/',
 });
-const optionsShape = shapes.object({
+
+/** The shape of {@link SandboxOptions}. */
+export const sandboxShape: Shape = shapes.object({
   network: shapes.boolean,
   allowRead: pathList,
   denyRead: pathList,
@@ -41,7 +43,7 @@ const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
  * and have no network. If that package or a program that it needs is missing, commands fail with the install command.
  */
 export function sandbox(options: SandboxOptions = {}): Sandbox {
-  checkOptions(options, optionsShape, 'sandbox');
+  checkOptions(options, sandboxShape, 'sandbox');
   const { network = false, allowRead = [], denyRead = [], allowWrite = [] } = options;
   let runtime: Awaited<ReturnType<typeof loadRuntime>> | undefined;
   return {

@@ -92,6 +92,7 @@ export class AgentResolver {
         this.#policy ?? policyOf(await this.#option('permissions', session)),
       ),
       hooks: [...plugins, { name: HOST, hooks }].flatMap(({ name, hooks }) => (hooks ? [{ plugin: name, hooks }] : [])),
+      configPaths: plugins.flatMap(({ configPaths = [] }) => configPaths),
     };
   }
 

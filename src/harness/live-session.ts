@@ -38,6 +38,7 @@ export class LiveSession implements TurnHost {
   readonly closing: TurnHost['closing'];
   streaming: TurnHost['streaming'];
   root: TurnHost['root'];
+  configPaths: readonly string[] = [];
   readonly slot: Slot;
   readonly outputSchemas = new Map<string, CompiledSchema>();
   /** The last plugin command. They run one at a time. */
@@ -165,8 +166,11 @@ export class LiveSession implements TurnHost {
     return this.#services.get(plugin)!;
   }
 
-  resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent> {
-    return this.#runtime.agents.resolve(scopeOf, windowOf, this.log.state.lineage?.agents);
+  async resolveAgent(scopeOf: (plugin: string) => Scope, windowOf: WindowOf): Promise<Agent> {
+    const agent = await this.#runtime.agents.resolve(scopeOf, windowOf, this.log.state.lineage?.agents);
+    if (agent.configPaths.length || this.configPaths.length) this.#services.clear();
+    this.configPaths = agent.configPaths;
+    return agent;
   }
 
   outputSchema(turnId: string): CompiledSchema | undefined {

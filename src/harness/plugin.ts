@@ -38,6 +38,8 @@ export interface Plugin<Context = unknown> {
   view?: (state: Pick<PluginState, 'get' | 'keys'>) => Json | undefined;
   /** Roles that child sessions can take. */
   roles?: Record<string, Role> | ((scope: Scope<Context>) => Awaitable<Record<string, Role>>);
+  /** The local files and folders that it was read from. They decide what the agent may do, so file tools ask first. */
+  configPaths?: string[];
   /** Called once, when the harness closes. The harness keeps every plugin that has this until then. */
   close?: () => Awaitable<unknown>;
 }
@@ -69,6 +71,7 @@ export const pluginShape: Shape = shapes.object(
     commands: shapes.map(shapes.function),
     view: shapes.function,
     roles: shapes.orFunction(shapes.map(roleShape)),
+    configPaths: shapes.list(shapes.string),
     close: shapes.function,
   },
   'name',

@@ -54,6 +54,7 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
     child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options)),
     resource: (name, create) => runtime.resource(name, create),
     storePaths: runtime.store.paths ?? [],
+    configPaths: live.configPaths,
     warn: (message) => live.emit('warning', { message }),
   };
 }

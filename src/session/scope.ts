@@ -42,6 +42,8 @@ export interface Scope<Context = unknown> {
   resource<T extends { close(): Awaitable<unknown> }>(key: string, create: () => T): T;
   /** The local files of the harness's own store. */
   storePaths: readonly string[];
+  /** The `configPaths` of the plugins of this turn. */
+  configPaths: readonly string[];
   /** Emits a `warning` event. */
   warn(message: string): void;
 }

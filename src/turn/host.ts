@@ -54,6 +54,7 @@ export interface Agent {
   offers(tool: string): boolean;
   policy: PermissionPolicy;
   hooks: { plugin: string; hooks: Hooks }[];
+  configPaths: string[];
 }
 
 /** The context window that a model has in this session. */

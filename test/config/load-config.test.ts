@@ -46,7 +46,7 @@ test.each([
   ['instructions: ${A:-${B}}', /:1: instructions has \$\{A:...\}, which is neither/],
   ['instructions: ${env:TOKEN}', /:1: instructions has .* neither/],
   ['store: ~/agent.db', /:1: store: .*\$\{HOME\}/],
-  ['workspace: { root: ., sandbox: { netwrk: true } }', /:1: workspace: sandbox has no option "netwrk"/],
+  ['workspace: { root: ., sandbox: { netwrk: true } }', /:1: workspace.sandbox has no option "netwrk"/],
   ['', /:1: The file is empty/],
   ['name:\u00a0a\nmaxQueue: 1', /:1: .*no-break space/],
   ['- a', /:1: The file must be an object/],
@@ -106,6 +106,7 @@ modelSettings: { headers: { version: 1.10, id: "\${STEPS}" } }`;
   expect(await load(text, {}, { TEXT, RUN: 'false', STEPS: '7', EMPTY: '' })).toEqual({
     instructions: `${TEXT} \${KEPT}`,
     runTurns: false,
+    plugins: [expect.objectContaining({ name: 'config' })],
     limits: { steps: 7, tokens: 500 },
     modelSettings: { headers: { version: '1.10', id: '7' } },
   });
@@ -130,7 +131,11 @@ test('code wins key by key, and restrictions add up', async () => {
   expect(options.model).toBe(model);
   expect(options.limits).toEqual({ steps: 5, tokens: 9 });
   expect(options.permissions).toEqual({ mode: 'ask', allow: [], deny: ['c', 'b'] });
-  expect(options.plugins).toEqual([expect.objectContaining({ name: 'memory' }), own]);
+  expect(options.plugins).toEqual([
+    expect.objectContaining({ name: 'config' }),
+    expect.objectContaining({ name: 'memory' }),
+    own,
+  ]);
 });
 
 test('paths are relative to the file, and only enabled tools exist', async () => {

@@ -18,7 +18,10 @@ const PLUGIN = {
   'commands/hello.md': 'Say hello.',
 };
 const under = (dir, files) => Object.fromEntries(Object.entries(files).map(([path, text]) => [`${dir}/${path}`, text]));
-const RESTRICTIONS = { permissions: { deny: ['drop'] } };
+const RESTRICTIONS = {
+  permissions: { deny: ['drop'] },
+  plugins: [{ name: 'config', configPaths: [expect.any(String)] }],
+};
 const env = { STEPS: '5', WORD: '$(echo a); b' };
 
 function repository() {

@@ -13,6 +13,7 @@ const FILES = { '[ops]/plugin.json': '{ "name": "ops" }', 'roles/a.md': '---\nde
 describe.each([
   ['the file', 'workspace: { root: .. }', () => ({})],
   ['code', '', (root) => ({ plugins: [workspace({ root })] })],
+  ['a function', '', (root) => ({ plugins: () => [workspace({ root })] })],
 ])('in a workspace from %s', (_, section, codeOf) => {
   test.each([
     call('read_file', { path: FILE }),

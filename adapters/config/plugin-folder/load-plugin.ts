@@ -105,7 +105,7 @@ export async function loadPlugin(dir: string, options: LoadPluginOptions = {}): 
   };
   // These are inherited, since the harness refuses a plugin with fields that it doesn't know.
   const described = (plugin: Plugin): FolderPlugin =>
-    Object.assign(Object.create({ digest, enabled, contents }) as FolderPlugin, plugin);
+    Object.assign(Object.create({ digest, enabled, contents }) as FolderPlugin, plugin, { configPaths: [root] });
   const id = `plugin:${name}`;
   if (!enabled) {
     const cause = trust ? 'has changed since it was trusted' : 'is not trusted';

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { resolve } from 'node:path';
 import type { LanguageModel } from 'ai';
 import {
   checkOptions,
@@ -168,6 +169,7 @@ export function subagents(options: SubagentsOptions = {}): Plugin {
 
   return definePlugin({
     name: 'subagents',
+    configPaths: dirs.map((dir) => resolve(dir)),
     async roles({ warn }) {
       const loaded = await Promise.all(dirs.map((dir) => loadRoles(dir, { models, warn })));
       return Object.assign({}, ...loaded, options.roles) as Record<string, Role>;

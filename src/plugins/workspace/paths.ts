@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Matcher, Scope, Target } from 'turnkeep';
 import { compileGlob } from './glob.js';
-import { sensitivityOf } from './sensitive.js';
+import { AGENT_CONFIG_CAUTION, sensitivityOf } from './sensitive.js';
 import type { Workspace } from './workspace.js';
 
 /** A real path inside the workspace. */
@@ -18,8 +18,8 @@ export class Paths {
   readonly workspace: Workspace;
   readonly #sensitive: string[];
   readonly #globs = new Map<string, (path: string) => boolean>();
-  /** By store, since several harnesses may share one plugin. */
-  readonly #storeFiles = new Map<string, Promise<string[]>>();
+  /** By the list that was given, since harnesses and sessions with different lists may share one plugin. */
+  readonly #realPaths = new WeakMap<readonly string[], Promise<string[]>>();
 
   /** `sensitive` holds the host's own globs, beside the built-in names. */
   constructor(workspace: Workspace, sensitive: string[] = []) {
@@ -54,18 +54,16 @@ export class Paths {
   /** A place as a target, with a caution if it is sensitive. `tool` names another tool whose rules are to judge it. */
   async target(
     { absolute, relative }: Place,
-    { storePaths }: Pick<Scope, 'storePaths'>,
+    { storePaths, configPaths }: Pick<Scope, 'storePaths' | 'configPaths'>,
     tool?: string,
   ): Promise<Target> {
-    const store = storePaths.join('\0');
-    if (!this.#storeFiles.has(store))
-      this.#storeFiles.set(store, Promise.all(storePaths.map((path) => this.workspace.realPath(path))));
     const why =
       relative
         .split('/')
         .map((name, index, { length }) => sensitivityOf(name, index === length - 1))
         .find(Boolean) ??
-      ((await this.#storeFiles.get(store)!).includes(absolute) ? "is the agent's own store" : undefined) ??
+      ((await this.#covers(storePaths, absolute)) ? "is the agent's own store" : undefined) ??
+      ((await this.#covers(configPaths, absolute)) ? AGENT_CONFIG_CAUTION : undefined) ??
       (this.#sensitive.some((glob) => this.matches(glob, { value: relative }, 'deny'))
         ? 'is marked as sensitive'
         : undefined);
@@ -85,6 +83,15 @@ export class Paths {
     const sensitive = names.findIndex((name, index) => sensitivityOf(name, index === names.length - 1));
     return !isMatch(names.with(sensitive, 'an-ordinary-name').join('/'));
   };
+
+  /** Whether a real path is one of `paths`, or under one that is in the workspace, in any case. */
+  async #covers(paths: readonly string[], absolute: string): Promise<boolean> {
+    if (!this.#realPaths.has(paths))
+      this.#realPaths.set(paths, Promise.all(paths.map((path) => this.workspace.realPath(path))));
+    return (await this.#realPaths.get(paths)!).some(
+      (path) => this.placeOf(path) && `${absolute}/`.toLowerCase().startsWith(`${path}/`.toLowerCase()),
+    );
+  }
 
   #glob(pattern: string, wide: boolean): (path: string) => boolean {
     const key = `${wide} ${pattern}`;
