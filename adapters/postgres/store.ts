@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Commit, SessionKey, SessionStore } from 'turnkeep';
-import { headUpdate, pageOf, recordOf, type SessionRow } from '../sql/rows.js';
+import { pageOf, recordOf, type SessionRow } from '../sql/rows.js';
+import { CommitGroups, insertOne } from './commits.js';
 import type { Database } from './database.js';
 import { checkStoreArguments, type PostgresOptions, type PostgresPool } from './options.js';
 import { Signals } from './signals.js';
@@ -20,14 +21,19 @@ export function postgresStore(source: string | PostgresPool, options: PostgresOp
         throw error;
       }));
   const signals = new Signals(open);
+  const groups = new CommitGroups();
 
   const store: SessionStore = {
     async append(session, commit) {
       const database = await open();
-      const stored = await database.outages.persist(
-        async (again) =>
-          (await insert(database, session, commit)) || (again && (await isStored(database, session, commit))),
-      );
+      const alone = (tried: boolean) =>
+        database.outages.persist(
+          async (again) =>
+            (await insertOne(database, session, commit)) || ((tried || again) && isStored(database, session, commit)),
+        );
+      const stored = await (commit.after
+        ? groups.insert(database, session, commit).catch(() => alone(true))
+        : alone(false));
       if (stored)
         signals.announce(
           database,
@@ -86,26 +92,6 @@ export function postgresStore(source: string | PostgresPool, options: PostgresOp
   };
   backends.set(store, { open, signals });
   return store;
-}
-
-/** One statement, so one round trip, and no connection is held between two. */
-async function insert(database: Database, session: SessionKey, commit: Commit): Promise<boolean> {
-  const [moveHead, values] = database.bind(...headUpdate(session, commit));
-  const n = values.length;
-  // An entry is JSON, so it holds no line break, and one string is cheaper to send than an array.
-  const rows = await database.once(
-    `with moved as (${moveHead}), added as (
-       insert into ${database.table('entries')} (session, seq, key, data)
-       select pk, $${n + 1} + n, key, data from moved, unnest($${n + 2}::text[], string_to_array($${n + 3}, chr(10))) with ordinality as given (key, data, n))
-     select pk from moved`,
-    [
-      ...values,
-      commit.after,
-      commit.entries.map(({ key }) => key ?? null),
-      commit.entries.map(({ data }) => data).join('\n'),
-    ],
-  );
-  return rows.length > 0;
 }
 
 /** After a lost acknowledgement, a refusal may be the echo of the commit itself. */

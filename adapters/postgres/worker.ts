@@ -126,7 +126,8 @@ async function startBoss(database: Database, queue: string, onError: (error: unk
   }).on('error', onError);
   try {
     await database.outages.persist(async () => {
-      await boss.start();
+      // When workers install its schema together, one may fail on a duplicate key. Its next try finds the schema.
+      await boss.start({ attempts: 3 });
       // `short` allows one queued job for a session, and a dead worker's active job holds up no other.
       await boss.createQueue(queue, { policy: 'short', heartbeatSeconds: 10, retryDelay: 1, deleteAfterSeconds: 60 });
     });

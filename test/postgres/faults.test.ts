@@ -91,6 +91,62 @@ test('a refused commit whose answer was lost stays refused', async () => {
   expect([await append('"second"'), proxy.lostAnswers]).toEqual([false, 1]);
 });
 
+test.each(['works', 'loses its answer', 'has a bad member'])(
+  'in a shared statement that %s, each commit has its own fate',
+  async (fault) => {
+    const proxy = await startProxy(server);
+    const { store } = replica({ url: proxy.url });
+    const keyOf = (id: string) => ({ harness: '', tenant: '', id });
+    const append = (id: string, after: number, data: string[], rest = {}) =>
+      store.append(keyOf(id), {
+        uid: 'u',
+        after,
+        entries: data.map((text) => ({ data: text })),
+        child: false,
+        sync: true,
+        ...rest,
+      });
+    for (const id of 'abcd') await append(id, 0, ['0'], { status: 'active', leaseMs: 60_000 });
+    proxy.losesAnswer = (sent) => fault === 'loses its answer' && sent.includes('locked') && !proxy.lostAnswers;
+    const results = await Promise.all([
+      append('a', 1, ['1', '2']),
+      append('b', 1, [], { status: 'waiting', leaseMs: 0, entries: [{ data: '3', key: 'k' }] }),
+      append('c', 1, ['4'], { uid: 'other' }),
+      append('d', 2, [fault === 'has a bad member' ? '\0' : '5']).catch(() => false),
+      append('missing', 1, ['6']),
+    ]);
+    expect([results, proxy.lostAnswers]).toEqual([
+      [true, true, false, false, false],
+      Number(fault === 'loses its answer'),
+    ]);
+    const pages = await Promise.all([...'abcd'].map(async (id) => (await store.read(keyOf(id), 0, 9))!));
+    expect(pages.map(({ entries, record }) => [entries.join(''), record.status, record.leaseMs > 0])).toEqual([
+      ['012', 'active', true],
+      ['03', 'waiting', false],
+      ['0', 'active', true],
+      ['0', 'active', true],
+    ]);
+    expect(await store.find(keyOf('b'), 'k')).toEqual({ seq: 2, data: '3' });
+  },
+);
+
+test('replicas that race with shared statements store each head once', async () => {
+  const stores = [replica().store, replica().store, replica().store];
+  const keys = Array.from({ length: 20 }, (_, n) => ({ harness: '', tenant: '', id: `${n}` }));
+  const winners = keys.map(() => [] as string[]);
+  for (let after = 0; after < 15; after++) {
+    const attempts = stores.flatMap((store, n) =>
+      (n % 2 ? keys.toReversed() : keys).map(async (key) => {
+        const commit = { uid: 'u', after, entries: [{ data: `${n}` }], child: false, sync: true };
+        if (await store.append(key, commit)) winners[Number(key.id)]!.push(`${n}`);
+      }),
+    );
+    await Promise.all(attempts);
+  }
+  expect(await Promise.all(keys.map(async (key) => (await stores[0]!.read(key, 0, 99))!.entries))).toEqual(winners);
+  expect(winners.flat()).toHaveLength(300);
+});
+
 test('turns go on while their connections keep dropping', async () => {
   const proxy = await startProxy(server);
   const pay = spy('write', () => (pay.runs.length % 4 || setImmediate(proxy.dropAll), 'ok'));
