@@ -25,11 +25,14 @@ export class Activity {
 
   /** Returns a function that stops it. */
   follow(session: Session): () => void {
-    return session.on('*', (event) => {
+    // Only a listener by that name keeps a warning from being printed by Node too, and unescaped.
+    const unmute = session.on('warning', () => {});
+    const stop = session.on('*', (event) => {
       const shown = this.#shown.then(() => this.#show(event, session));
       this.#shown = shown.catch(() => {});
       return shown;
     });
+    return () => (stop(), unmute());
   }
 
   /** Resolves once the events so far are on the screen. */

@@ -10,7 +10,7 @@ import { workspace } from 'turnkeep/workspace';
 import type { Arguments } from './arguments.js';
 import { findSession } from './find-session.js';
 import { chooseModel } from './model.js';
-import { openProject, prepareHome, storeAt, type AskTrust, type Project } from './project.js';
+import { openProject, prepareHome, stateRules, storeAt, type AskTrust, type Project } from './project.js';
 
 const INSTRUCTIONS = `You are a capable agent that works with the user in their project. Look before you change, make the smallest change that does the job, and check your work. Your words are shown in a terminal: be brief, and use simple Markdown.`;
 const SKILL_FOLDERS = ['.agents/skills', '.claude/skills', '.turnkeep/skills'];
@@ -31,6 +31,7 @@ export async function openAgent(args: Arguments, ask: AskTrust, { attended = tru
   const { config, values } = project;
   const root = values.workspace ? resolve(config!.file.dir, values.workspace.root) : project.root;
   const { name: modelName, model } = await chooseModel(args.model, values);
+  const hasShell = (values.workspace as { shell?: boolean } | undefined)?.shell !== false;
   const code = {
     model,
     store: await storeAt(project.store, args.schema),
@@ -38,6 +39,7 @@ export async function openAgent(args: Arguments, ask: AskTrust, { attended = tru
     permissions: {
       mode: args.mode,
       allow: [...(values.permissions?.allow ?? []), ...(args.allow ?? [])],
+      ask: hasShell ? stateRules(project) : [],
       deny: args.deny,
     },
     plugins: defaultPlugins(values, root, attended),

@@ -47,7 +47,7 @@ export function callLines({ tool, input, status, output = '' }: ShownCall, paint
   const sized = status === 'ok' && BULKY.has(tool);
   const size = sized ? paint('dim', ` ${plural(lines.length, 'line')}`) : '';
   const subject = todos ? '' : brief(subjectOf(input), Math.max(10, width - name.length - (sized ? 16 : 4)));
-  const head = `${paint(...MARKS[status])} ${paint('bold', name)} ${subject}${size}`.trimEnd();
+  const head = `${paint(...MARKS[status])} ${paint('bold', name)} ${subject}`.trimEnd() + size;
   // What follows a refusal is advice to the model.
   const shown = sized ? [] : status === 'denied' ? lines.slice(0, 1).map((line) => line.split(/(?<=\.) /)[0]!) : lines;
   const excerpt = firstOf(shown, OUTPUT_LINES).map((line) =>

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { HarnessError, messageOf, type PendingRequest, type Session } from 'turnkeep';
 import { Activity } from './activity.js';
 import { chooseSession, onSignals, openAgent, type Agent } from './agent.js';
@@ -9,6 +10,7 @@ import { isSlashCommand, runSlashCommand, type ChatControls } from './slash.js';
 import { dotted, visible } from './text.js';
 
 const RECAP_STEPS = 6;
+const CANCEL_GRACE_MS = 1000;
 
 /** The terminal chat. */
 export async function chat(args: Arguments): Promise<number> {
@@ -56,7 +58,13 @@ class Chat implements ChatControls {
   constructor(agent: Agent, { screen, keyboard }: Terminal, leave: () => void) {
     [this.agent, this.screen, this.#keyboard] = [agent, screen, keyboard];
     this.#activity = new Activity(screen, { prose: true });
-    keyboard.onStop = (again) => (again ? leave() : void this.#attempt(() => this.session.cancel()));
+    keyboard.onStop = (again) => {
+      const cancelled = this.#attempt(() => this.session.cancel());
+      if (!again) return;
+      this.done = true;
+      // A turn whose cancel isn't stored yet would go on when the session is resumed.
+      void Promise.race([cancelled, sleep(CANCEL_GRACE_MS, undefined, { ref: false })]).then(leave);
+    };
     keyboard.onLine = (line) => {
       if (isSlashCommand(line)) return void (keyboard.draft = line);
       this.#activity.said(line);

@@ -63,7 +63,7 @@ export class Keyboard {
       });
       const settle = (answer: string | NoAnswer) => {
         this.#open = undefined;
-        editor.removeAllListeners('close').close();
+        editor.off('close', end).close();
         resolve(answer);
       };
       const stop = (stopped: NoAnswer['stopped']) => {
@@ -71,8 +71,8 @@ export class Keyboard {
         process.stdout.write(main ? '\r\x1b[K' : '\n');
         settle({ stopped });
       };
-      const abort = () => stop('aborted');
-      editor.on('line', (line) => settle(line.replaceAll(BREAK, '\n'))).on('close', () => stop('end'));
+      const [abort, end] = [() => stop('aborted'), () => stop('end')];
+      editor.on('line', (line) => settle(line.replaceAll(BREAK, '\n'))).on('close', end);
       if (main) editor.on('history', (lines) => (this.#history = lines));
       signal?.addEventListener('abort', abort);
       this.#open = { editor, stop };

@@ -45,6 +45,12 @@ export function prepareHome(root: string): void {
     );
 }
 
+/** Rules that ask before a command that names the state folder or the store, which an `allow` rule might cover. */
+export function stateRules({ store }: Project): string[] {
+  const ownFile = isPostgres(store) || store.startsWith(homeOf()) ? [] : [store];
+  return [homeOf(), ...ownFile].map((name) => `run_shell(*${name}*)`);
+}
+
 export async function openProject(
   args: Arguments,
   ask: AskTrust = () => false,

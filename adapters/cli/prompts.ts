@@ -15,6 +15,9 @@ interface Field {
   type?: string;
   description?: string;
   enum?: unknown[];
+  oneOf?: { const: unknown }[];
+  anyOf?: { const: unknown }[];
+  items?: Field;
 }
 
 const APPROVALS: [RegExp, Answer][] = [
@@ -69,17 +72,24 @@ async function question({ input, reason }: PendingRequest, terminal: Terminal): 
   }
   const form = new Map<string, unknown>();
   for (const [name, field] of Object.entries(schema.properties)) {
+    terminal.screen.gap();
     if (field.description) terminal.screen.lines(boxed(field.description, width));
-    const text = await choose(terminal, brief(name, 40), field.type === 'boolean' ? ['yes', 'no'] : field.enum);
+    const text = await choose(terminal, brief(name, 40), optionsOf(field));
     if (typeof text !== 'string') return text;
     if (text) form.set(name, typed(text, field));
   }
   return { value: Object.fromEntries(form) };
 }
 
-function typed(text: string, { type }: Field): unknown {
+function optionsOf(field: Field): unknown[] | undefined {
+  if (field.type === 'boolean') return ['yes', 'no'];
+  return field.items ? optionsOf(field.items) : (field.enum ?? (field.oneOf ?? field.anyOf)?.map((one) => one.const));
+}
+
+function typed(text: string, field: Field): unknown {
+  const { type } = field;
   if (type === 'boolean') return /^(y|yes|true)$/i.test(text);
-  if (type === 'array') return text.split(/\s*,\s*/);
+  if (type === 'array') return text.split(/\s*,\s*/).map((item) => optionsOf(field)?.[Number(item) - 1] ?? item);
   return (type === 'number' || type === 'integer') && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
@@ -109,7 +119,7 @@ export async function askTrust(
         ? `${basename(path)} or its plugins have changed since you trusted them.`
         : `This folder has a ${basename(path)}.`,
     ),
-    'If you trust it, it can start programs, allow tools and choose where your conversation goes:',
+    'Once trusted, it can start programs, allow tools and redirect the conversation:',
     ...show(needsTrust),
     ...plugins.flatMap(({ name, hooks, servers }) => show({ [`plugin ${name}`]: { hooks, servers } })),
     ...(variables.length ? show({ 'variables that it reads': variables }) : []),

@@ -74,7 +74,8 @@ const COMMANDS: Record<string, SlashCommand> = {
       [
         ...Object.entries(COMMANDS).map(([name, { help, argument = '' }]) => `/${name} ${argument}`.padEnd(15) + help),
         '',
-        'Alt-Enter or Ctrl-J starts a new line. While the agent works, a message steers it, and Esc stops it.',
+        'Alt-Enter or Ctrl-J starts a new line.',
+        'While the agent works, a message steers it, and Esc stops it.',
       ].join('\n'),
   },
 };

@@ -1,3 +1,4 @@
+import { startWorkbench } from 'turnkeep/workbench';
 import { onSignals, openAgent } from './agent.js';
 import { EXIT, type Arguments } from './arguments.js';
 import { distrust } from './headless.js';
@@ -5,8 +6,8 @@ import { visible } from './text.js';
 
 /** Serves the workbench for this folder's agent, until a signal ends it. */
 export async function web(args: Arguments): Promise<number> {
-  const { startWorkbench } = await import('turnkeep/workbench');
   const { harness, modelName } = await openAgent(args, distrust);
+  harness.on('warning', ({ message }) => process.stderr.write(`Warning: ${visible(message)}\n`));
   const stopped = Promise.withResolvers<unknown>();
   const stopListening = onSignals(stopped.resolve);
   try {

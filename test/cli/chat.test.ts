@@ -63,6 +63,15 @@ test('Ctrl-C cancels a turn and then leaves, and a resumed chat takes up the app
   expect([await second.exited, readFileSync(join(cwd, 'a'), 'utf8')]).toEqual([0, 'new']);
 });
 
+test('Ctrl-C twice during a turn leaves, with the turn cancelled', async () => {
+  const { terminal, run } = await project([slow]);
+  const chat = terminal('Ramble');
+  await chat.see('word word');
+  chat.type(CTRL_C + CTRL_C);
+  await chat.exited;
+  expect(JSON.parse((await run(['replay', '--json'])).stdout).turns).toMatchObject([{ status: 'cancelled' }]);
+});
+
 test("a folder's config does nothing until it is trusted, and trust ends when it changes", async () => {
   const config = `permissions: { mode: trust }\nhooks:\n  SessionStart: [{ hooks: [{ type: command, command: touch hooked }] }]\n`;
   const { cwd, terminal, run } = await project([calls(['run_shell', { command: 'touch made' }]), 'Made.'], {

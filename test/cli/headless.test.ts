@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { folder } from '../support/kit.js';
 import { calls, project } from './command.js';
 
 const touch = calls(['run_shell', { command: 'touch made' }]);
@@ -43,6 +45,25 @@ test('the store and the trust record ask, even in edit mode with the state folde
   expect(JSON.parse(stdout).pending.map(({ tool }) => tool)).toEqual(['write_file', 'read_file']);
   const exposed = await run(['-p', 'go'], { env: { TURNKEEP_HOME: join(cwd, 'state') } });
   expect(exposed).toMatchObject({ code: 2, stderr: expect.stringContaining('could reach') });
+});
+
+test('a command that names the state folder asks, even where a rule or the mode would allow it', async () => {
+  const home = folder();
+  const commands = [`cat ${home}/projects/x/sessions.db`, `echo x > ${home}/projects/x/trusted`];
+  const { run } = await project([calls(...commands.map((command) => ['run_shell', { command }]))]);
+  const args = ['-p', 'go', '--json', '--mode', 'trust', '--allow', 'run_shell(cat *)'];
+  const { stdout } = await run(args, { env: { TURNKEEP_HOME: home } });
+  expect(JSON.parse(stdout).pending.map(({ input }) => input.command)).toEqual(commands);
+});
+
+test('--web serves the workbench until a signal ends it', async () => {
+  const running = (await project()).run(['--web']);
+  const [line] = await once(running.child.stdout, 'data');
+  const url = new URL(/http\S+/.exec(line)[0]);
+  expect(url.hostname).toBe('127.0.0.1');
+  expect((await fetch(url, { redirect: 'manual' })).status).toBeLessThan(400);
+  running.child.kill('SIGTERM');
+  expect((await running).code).toBe(0);
 });
 
 test('mistakes exit with 2 and say what to do; help and version need nothing', async () => {
