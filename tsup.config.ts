@@ -1,6 +1,10 @@
 import { defineConfig } from 'tsup';
 import { buildPage } from './adapters/workbench/page/build.js';
 import { entryPoints } from './scripts/entry-points.js';
+import { precompute } from './scripts/precompute.js';
+
+/** Loading these file by file would double a cold start. They stay dependencies, so their licences come along. */
+const BUNDLED = ['kysely', 'p-queue', 'eventemitter3', '@cfworker/json-schema'];
 
 export default defineConfig({
   entry: { ...entryPoints, cli: 'adapters/cli/main.ts' },
@@ -8,8 +12,8 @@ export default defineConfig({
   target: 'node22',
   splitting: true,
   removeNodeProtocol: false,
-  // Loading Kysely's hundreds of files would double a cold start.
-  noExternal: ['kysely'],
+  noExternal: BUNDLED,
+  esbuildPlugins: [precompute],
   clean: true,
   onSuccess: buildPage,
   dts: { entry: entryPoints, compilerOptions: { ignoreDeprecations: '6.0' } },

@@ -105,6 +105,7 @@ export function buildQueries(db: Kysely<Tables>, now: RawBuilder<number>) {
   const compiled = new Map<string, Query>();
 
   return {
+    names: Object.keys(builders) as (keyof typeof builders)[],
     get(name: keyof typeof builders): Query {
       if (!compiled.has(name)) compiled.set(name, compile(builders[name]()));
       return compiled.get(name)!;

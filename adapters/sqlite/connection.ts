@@ -2,21 +2,20 @@ import { mkdirSync, openSync, closeSync, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { DummyDriver, Kysely, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import { HarnessError } from 'turnkeep';
-import { buildQueries, type QueryName } from '../sql/queries.js';
-import { FORMAT_VERSION, migrations, type Tables } from '../sql/schema.js';
+import type { QueryName } from '../sql/queries.js';
+import { migrations, statements } from './statements.precomputed.js';
 
 /** "TnKp" in the file's header. */
 const APPLICATION_ID = 0x546e4b70;
 const BUSY_TIMEOUT_MS = 10_000;
+const FORMAT_VERSION = migrations.length;
 
 type Params = object;
 
-/** An open, migrated database. Kysely only compiles its SQL; statements are prepared once and run directly. */
+/** An open, migrated database. */
 export class Connection {
   readonly db: Database.Database;
-  readonly queries = buildQueries(builder, sql<number>`cast(unixepoch('subsec') * 1000 as integer)`);
   readonly #prepared = new Map<QueryName, { statement: Database.Statement; names: string[] }>();
   readonly #transaction: Database.Transaction<(work: () => unknown) => unknown>;
   #synced = false;
@@ -53,21 +52,12 @@ export class Connection {
   #execute(method: 'get' | 'all' | 'run', name: QueryName, params: Params): unknown {
     let prepared = this.#prepared.get(name);
     if (!prepared) {
-      const query = this.queries.get(name);
+      const query = statements[name];
       this.#prepared.set(name, (prepared = { statement: this.db.prepare(query.sql), names: query.names }));
     }
     return prepared.statement[method](prepared.names.map((key) => (params as Record<string, unknown>)[key]));
   }
 }
-
-const builder = new Kysely<Tables>({
-  dialect: {
-    createAdapter: () => new SqliteAdapter(),
-    createDriver: () => new DummyDriver(),
-    createIntrospector: (db) => new SqliteIntrospector(db),
-    createQueryCompiler: () => new SqliteQueryCompiler(),
-  },
-});
 
 export async function connect(path: string): Promise<Connection> {
   if (path !== ':memory:' && !existsSync(path)) {
@@ -118,7 +108,6 @@ async function enableWal(db: Database.Database): Promise<void> {
 }
 
 function migrate(db: Database.Database, path: string): void {
-  for (const migration of migrations.slice(versionOf(db, path)))
-    for (const step of migration(builder, 'sqlite')) db.exec(step.compile().sql);
+  for (const script of migrations.slice(versionOf(db, path))) db.exec(script);
   db.exec(`pragma application_id = ${APPLICATION_ID}; pragma user_version = ${FORMAT_VERSION}`);
 }

@@ -102,11 +102,10 @@ export function sqliteStore(path: string): SessionStore {
       use((sqlite) =>
         sqlite.write(false, () => sessions.forEach((session) => sqlite.run('renew', { ...session, leaseMs }))),
       ),
-    list: (query) =>
-      use((sqlite) => {
-        const { sql, parameters } = sqlite.queries.list(query);
-        return pageOf(sqlite.db.prepare(sql).all(parameters) as SessionRow[], query.limit);
-      }),
+    async list(query) {
+      const { sql, parameters } = (await import('./dialect.js')).queries.list(query);
+      return use((sqlite) => pageOf(sqlite.db.prepare(sql).all(parameters) as SessionRow[], query.limit));
+    },
     delete: (session) =>
       use((sqlite) =>
         sqlite.write(true, () =>
