@@ -1,10 +1,11 @@
 import type { SessionSummary } from 'turnkeep';
+import { HarnessError } from 'turnkeep/protocol';
 import { httpTransport, type ClientHeaders } from './http-transport.js';
 import { Link } from './link.js';
 import { remoteSession, type RemoteSession } from './session.js';
 import { socketTransport } from './socket-transport.js';
 import { createStore, type WatchStore } from './store.js';
-import { wireError, type Socket } from './wire.js';
+import type { Socket } from './wire.js';
 
 /** Give either `url` or `socket`. */
 export interface ClientOptions {
@@ -42,11 +43,11 @@ export function createClient(options: ClientOptions): Client {
   const { url, headers, fetch, socket, retry } = options ?? {};
   const unknown = Object.keys(options ?? {}).find((name) => !OPTIONS.includes(name));
   if (unknown)
-    throw wireError(
+    throw new HarnessError(
       'invalid_options',
       `createClient has no option "${unknown}". The options are: ${OPTIONS.join(', ')}.`,
     );
-  if (!url === !socket) throw wireError('invalid_options', 'createClient needs either a url or a socket.');
+  if (!url === !socket) throw new HarnessError('invalid_options', 'createClient needs either a url or a socket.');
 
   const closing = new AbortController();
   const transport = socket ? socketTransport(socket, closing.signal) : httpTransport(String(url), headers, fetch);

@@ -1,6 +1,6 @@
 import { HarnessError, placeFrame, type Frame } from 'turnkeep/protocol';
 import { following, unreachable, type Transport } from './transport.js';
-import { wireError, type WireReply, type WireRequest } from './wire.js';
+import type { WireReply, WireRequest } from './wire.js';
 
 const MAX_DELAY_MS = 5000;
 /** The failures that may pass. `closed` is a server that shuts down. */
@@ -36,12 +36,12 @@ export class Link {
             if (reply.done) return reply.value as Value;
             if ((failure = reply.error)) break;
           }
-          throw failure ? wireError(failure.code, failure.message) : unreachable();
+          throw failure ? new HarnessError(failure.code, failure.message) : unreachable();
         } catch (error) {
           if (!stop.signal.aborted && (++failures >= attempts || !mayPass(error, failure))) throw error;
         }
       }
-      throw wireError('closed', 'The client has been closed.');
+      throw new HarnessError('closed', 'The client has been closed.');
     } finally {
       stop.abort();
     }
@@ -69,7 +69,7 @@ export class Link {
       try {
         const request = JSON.stringify({ op: 'watch', session, args: { after, profile } });
         for await (const { frame, cursor, error, done } of this.#transport(request, signal)) {
-          if ((failure = error)) throw wireError(error.code, error.message);
+          if ((failure = error)) throw new HarnessError(error.code, error.message);
           const place = frame && placeFrame(after, frame);
           if (done || signal.aborted || place === 'gap' || (cursor && cursor !== after)) break;
           if (frame || cursor) {
@@ -103,8 +103,7 @@ export class Link {
 
 /** Of the client's own errors, only a lost connection may pass. */
 const mayPass = (error: unknown, fromServer: WireReply['error']): boolean =>
-  error instanceof HarnessError &&
-  (fromServer ? PASSING.includes(error.code) : (error.code as string) === 'unreachable');
+  error instanceof HarnessError && (fromServer ? PASSING.includes(error.code) : error.code === 'unreachable');
 
 function bytesAsBase64(this: Record<string, unknown>, key: string, value: unknown): unknown {
   // By now, a Buffer's `toJSON` has replaced `value`.

@@ -1,5 +1,6 @@
+import { HarnessError } from 'turnkeep/protocol';
 import { unlessSilent, unreachable, type Transport } from './transport.js';
-import { attach, WINDOW, wireError, type Socket, type WireReply } from './wire.js';
+import { attach, WINDOW, type Socket, type WireReply } from './wire.js';
 
 interface Inbox {
   replies: { reply: WireReply; size: number }[];
@@ -58,7 +59,7 @@ export function socketTransport(source: Socket | (() => Socket), closed: AbortSi
         } else if (line.closed) {
           throw renewable
             ? unreachable()
-            : wireError('closed', 'The socket has closed. To reconnect, pass a function as `socket`.');
+            : new HarnessError('closed', 'The socket has closed. To reconnect, pass a function as `socket`.');
         } else {
           const arrival = new Promise<void>((resolve) => (inbox.wake = resolve));
           await (renewable ? unlessSilent(arrival, line.close, request.length) : arrival);

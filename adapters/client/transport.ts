@@ -1,4 +1,5 @@
-import { wireError, type WireReply } from './wire.js';
+import { HarnessError } from 'turnkeep/protocol';
+import type { WireReply } from './wire.js';
 
 /** Sends a request, given as JSON, and yields its replies. It throws once the signal aborts. */
 export type Transport = (request: string, signal: AbortSignal) => AsyncIterable<WireReply>;
@@ -15,10 +16,10 @@ export function unlessSilent<T>(waiting: Promise<T>, giveUp: () => void, sent = 
 }
 
 export const unreachable = (cause?: unknown): Error =>
-  wireError(
+  new HarnessError(
     'unreachable',
     'The server could not be reached, or its answer was lost. A command may have arrived.',
-    cause,
+    { cause },
   );
 
 const followers = new WeakMap<AbortSignal, Set<AbortController>>();

@@ -2,11 +2,7 @@
 
 import { HarnessError, type ErrorCode, type Frame } from 'turnkeep/protocol';
 
-/** The codes that only a remote session has. */
-export type WireCode = ErrorCode | 'unauthorized' | 'forbidden' | 'internal' | 'unreachable';
-
-export const wireError = (code: WireCode, message: string, cause?: unknown): HarnessError =>
-  new HarnessError(code as ErrorCode, message, cause ? { cause } : undefined);
+export const wireError = (code: ErrorCode, message: string): HarnessError => new HarnessError(code, message);
 
 export interface WireRequest {
   op: string;
@@ -18,7 +14,7 @@ export interface WireRequest {
 export interface WireReply {
   done?: true;
   value?: unknown;
-  error?: { code: WireCode; message: string };
+  error?: { code: ErrorCode; message: string };
   frame?: Frame;
   /** That of the last frame sent, so that a client learns of a loss that no later frame would show. */
   cursor?: string;

@@ -1,6 +1,5 @@
-import type { Harness, PendingRequest, Session, SessionView } from 'turnkeep';
+import { HarnessError, type Harness, type PendingRequest, type Session, type SessionView } from 'turnkeep';
 import type { RemoteAnswer } from '../client/session.js';
-import { wireError } from '../client/wire.js';
 import type { Access, Identity, ServiceOptions, Visit } from './options.js';
 
 const RANKS: unknown[] = ['read', 'write', 'manage'];
@@ -26,7 +25,7 @@ export const callerOf = (harness: Harness, identity: Identity, options: ServiceO
   options,
 });
 
-export const noSession = (id: string): Error => wireError('not_found', `There is no session "${id}".`);
+export const noSession = (id: string): Error => new HarnessError('not_found', `There is no session "${id}".`);
 
 /** The view of a session that doesn't exist, which is also what a stranger sees of one that does. */
 export const blankView = (id: string): SessionView => ({
@@ -84,7 +83,10 @@ async function isChild(harness: Harness, id: string): Promise<boolean> {
 
 export function need({ access, session }: Entered, needed: Access): void {
   if (RANKS.indexOf(access) < RANKS.indexOf(needed))
-    throw wireError('forbidden', `That takes "${needed}" access to session "${session.id}", and you have "${access}".`);
+    throw new HarnessError(
+      'forbidden',
+      `That takes "${needed}" access to session "${session.id}", and you have "${access}".`,
+    );
 }
 
 /** Throws unless the caller may give this answer. */
@@ -93,9 +95,10 @@ export async function checkAnswer(entered: Entered, requestId: string, answer: R
   const request = mayApprove && (await requestOf(entered, requestId));
   if (request?.kind !== 'approval') return need(entered, 'write');
   const verdict = await mayApprove!({ ...entered.visit, request });
-  if (verdict !== true && verdict !== 'remember') throw wireError('forbidden', 'You may not answer this approval.');
+  if (verdict !== true && verdict !== 'remember')
+    throw new HarnessError('forbidden', 'You may not answer this approval.');
   if ('remember' in answer && answer.remember && verdict !== 'remember')
-    throw wireError('forbidden', 'You may answer this approval only for this call. Leave out "remember".');
+    throw new HarnessError('forbidden', 'You may answer this approval only for this call. Leave out "remember".');
 }
 
 /** An answer that is sent again finds its request only in the log. */
@@ -108,5 +111,5 @@ async function requestOf({ view, session }: Entered, requestId: string): Promise
     const found = among(entry.type === 'request.opened' ? [entry.request] : entry.pending);
     if (found) return found;
   }
-  throw wireError('not_found', `Session "${session.id}" has no request "${requestId}".`);
+  throw new HarnessError('not_found', `Session "${session.id}" has no request "${requestId}".`);
 }

@@ -10,7 +10,6 @@ import {
   type SessionView,
   type Watched,
 } from 'turnkeep';
-import { wireError } from '../client/wire.js';
 import type { Caller } from './access.js';
 import { answersIn, TurnChunks } from './chat-chunks.js';
 import { failureOf } from './errors.js';
@@ -127,7 +126,7 @@ function stream(caller: Caller, request: Request, session: string, turnId: strin
       for (const chunk of turn.upTo((state = applyFrame(state, frame)!))) await outlet.send(JSON.stringify(chunk));
       if (turn.finished) return;
     }
-    throw wireError('closed', 'The server has shut down.');
+    throw new HarnessError('closed', 'The server has shut down.');
   }
 
   const produce = async (outlet: Outlet) => {

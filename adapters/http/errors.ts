@@ -1,11 +1,11 @@
-import { HarnessError, messageOf, type Frame, type Item } from 'turnkeep';
-import type { WireCode, WireReply } from '../client/wire.js';
+import { HarnessError, messageOf, type ErrorCode, type Frame, type Item } from 'turnkeep';
+import type { WireReply } from '../client/wire.js';
 import type { ServiceOptions } from './options.js';
 
 type WireFailure = NonNullable<WireReply['error']>;
 
 /** The errors whose messages are about the request. Others may quote a store, a hook or a provider. */
-const REFUSALS: Partial<Record<WireCode, number>> = {
+const REFUSALS: Partial<Record<ErrorCode, number>> = {
   invalid_options: 400,
   invalid_input: 400,
   unauthorized: 401,
@@ -20,7 +20,7 @@ const REFUSALS: Partial<Record<WireCode, number>> = {
   queue_full: 429,
 };
 
-export const statusOf = (code: WireCode): number =>
+export const statusOf = (code: ErrorCode): number =>
   REFUSALS[code] ?? (code === 'store_failed' || code === 'closed' ? 503 : 500);
 
 const told = <Failure extends WireFailure>(failure: Failure, exposeErrors = false): Failure =>
@@ -30,7 +30,7 @@ const told = <Failure extends WireFailure>(failure: Failure, exposeErrors = fals
 
 /** What a client is told of an error. The host hears of the rest. */
 export function failureOf(error: unknown, { onError = console.error, exposeErrors }: ServiceOptions): WireFailure {
-  const code: WireCode = error instanceof HarnessError ? error.code : 'internal';
+  const code = error instanceof HarnessError ? error.code : 'internal';
   try {
     if (!REFUSALS[code] && code !== 'closed') onError(error);
   } catch {

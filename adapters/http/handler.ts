@@ -1,5 +1,5 @@
-import { checkOptions, messageOf, shapes, type Awaitable, type Harness } from 'turnkeep';
-import { wireError, type WireReply } from '../client/wire.js';
+import { checkOptions, HarnessError, messageOf, shapes, type Awaitable, type Harness } from 'turnkeep';
+import type { WireReply } from '../client/wire.js';
 import { callerOf, type Caller } from './access.js';
 import { answerChat, resumeChat } from './chat.js';
 import { failureOf, statusOf } from './errors.js';
@@ -25,13 +25,14 @@ export function createHandler<Context = unknown>(harness: Harness<Context>, opti
 
   async function identify(request: Request): Promise<Caller> {
     const identity = await options.authorize(request);
-    if (!identity) throw wireError('unauthorized', 'The server does not know who you are. Sign in, and try again.');
+    if (!identity)
+      throw new HarnessError('unauthorized', 'The server does not know who you are. Sign in, and try again.');
     try {
       checkIdentity(identity, 'The result of authorize');
       return callerOf(harness as Harness, identity, options);
     } catch (error) {
       // That is the host's mistake, and no business of the client's.
-      throw wireError('internal', messageOf(error), error);
+      throw new HarnessError('internal', messageOf(error), { cause: error });
     }
   }
 
@@ -67,7 +68,7 @@ async function readBody(request: Request, options: ServiceOptions): Promise<stri
   for (;;) {
     const chunk = await reader
       ?.read()
-      .catch(() => Promise.reject(wireError('invalid_input', 'The request was cut off.')));
+      .catch(() => Promise.reject(new HarnessError('invalid_input', 'The request was cut off.')));
     if (!chunk?.value) return text + decoder.decode();
     checkSize((bytes += chunk.value.length), options);
     text += decoder.decode(chunk.value, { stream: true });
@@ -78,7 +79,7 @@ function decodeId(encoded: string): string {
   try {
     return decodeURIComponent(encoded);
   } catch {
-    throw wireError('invalid_input', 'The session id in the path is malformed.');
+    throw new HarnessError('invalid_input', 'The session id in the path is malformed.');
   }
 }
 

@@ -1,6 +1,6 @@
-import { checkOptions, shapes, type Receipt, type Shape, type WhenBusy } from 'turnkeep';
+import { checkOptions, HarnessError, shapes, type Receipt, type Shape, type WhenBusy } from 'turnkeep';
 import type { RemoteAnswer } from '../client/session.js';
-import { wireError, type WireRequest } from '../client/wire.js';
+import type { WireRequest } from '../client/wire.js';
 import {
   accessTo,
   blankView,
@@ -111,7 +111,7 @@ const OPERATIONS: Record<string, Operation> = {
     args: object({ id: string, afterTurn: string }, 'id'),
     slow: true,
     async run({ session }, args: { id: string; afterTurn?: string }) {
-      if (isReserved(args.id)) throw wireError('invalid_options', 'The id of a fork can\'t hold a "/".');
+      if (isReserved(args.id)) throw new HarnessError('invalid_options', 'The id of a fork can\'t hold a "/".');
       await session.fork(args);
     },
   },
@@ -144,7 +144,7 @@ export async function perform(caller: Caller, { op, session: id = '', args = {} 
   if (!entered) {
     if (operation.absent) return operation.absent(id);
     throw operation.creates
-      ? wireError('not_found', `There is no session "${id}" for you. Choose another id, with no "/" in it.`)
+      ? new HarnessError('not_found', `There is no session "${id}" for you. Choose another id, with no "/" in it.`)
       : noSession(id);
   }
   need(entered, operation.needs);
@@ -163,7 +163,7 @@ async function listSessions(caller: Caller, given: object) {
 
 function checkListed({ options }: Caller, list: 'calls' | 'commands', name: string): void {
   if (!options[list]?.includes(name))
-    throw wireError('forbidden', `The server doesn't list "${name}" in its option "${list}".`);
+    throw new HarnessError('forbidden', `The server doesn't list "${name}" in its option "${list}".`);
 }
 
 function started(entered: Entered, receipt: Receipt): Omit<Receipt, 'result'> {

@@ -1,5 +1,5 @@
-import { checkOptions, shapes, type Harness } from 'turnkeep';
-import { attach, WINDOW, wireError, type Socket } from '../client/wire.js';
+import { checkOptions, HarnessError, shapes, type Harness } from 'turnkeep';
+import { attach, WINDOW, type Socket } from '../client/wire.js';
 import { callerOf } from './access.js';
 import { failureOf } from './errors.js';
 import { checkSize, parseRequest } from './input.js';
@@ -76,9 +76,9 @@ export function serveSocket<Context = unknown>(
 
   function start(id: number, request: unknown): void {
     checkRequest(request);
-    if (requests.has(id)) throw wireError('invalid_input', `Request ${id} is still open. Give each its own id.`);
+    if (requests.has(id)) throw new HarnessError('invalid_input', `Request ${id} is still open. Give each its own id.`);
     if (requests.size >= MAX_OPEN_REQUESTS)
-      throw wireError('queue_full', `This socket has ${MAX_OPEN_REQUESTS} requests open. End some first.`);
+      throw new HarnessError('queue_full', `This socket has ${MAX_OPEN_REQUESTS} requests open. End some first.`);
     const open: OpenRequest = { gone: new AbortController(), unread: 0 };
     const { signal } = open.gone;
     const sendWithin = (json: string) => {

@@ -20,7 +20,11 @@ export type ErrorCode =
   | 'store_failed'
   | 'newer_format'
   | 'lease_lost'
-  | 'closed';
+  | 'closed'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'unreachable'
+  | 'internal';
 
 /** The one error that Turnkeep throws. Branch on `code`; show `message`. */
 export class HarnessError extends Error {
