@@ -1,0 +1,78 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { SessionView } from 'turnkeep';
+import type { Item, SessionSnapshot } from 'turnkeep/client';
+import type { ItemPage } from 'turnkeep/protocol';
+import { client } from '../api.js';
+import { useAction } from '../common/hooks.js';
+import { Dot, Empty, Failure } from '../common/parts.js';
+import { Composer } from './composer.js';
+import { ChatItem } from './items.js';
+import { Progress } from './progress.js';
+import { Request } from './request.js';
+
+const NEAR_END_PX = 60;
+const PHASES: Record<string, string> = { model: 'Thinking', tools: 'Running tools', compacting: 'Summarising' };
+
+export function Chat({ view, items, before, parentId }: SessionSnapshot & { view: SessionView; parentId?: string }) {
+  const earlier = useEarlier(view.id, before);
+  const scroller = useRef<HTMLDivElement>(null);
+  const follows = useRef(true);
+  const toEnd = () => follows.current && scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  useLayoutEffect(() => void toEnd(), [view, items]);
+
+  const requests = parentId ? [] : view.pending;
+  const isAsked = (item: Item) =>
+    item.kind === 'call' && requests.some(({ id, tool }) => tool === item.tool && item.requestIds?.includes(id));
+  return (
+    <div class="chat">
+      <div class="conversation">
+        <div
+          class="scroll"
+          ref={scroller}
+          onScroll={({ currentTarget: box }) =>
+            (follows.current = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX)
+          }
+        >
+          {!items.length && view.status === 'idle' && (
+            <Empty title="What should the agent do?">
+              Send a message to begin. Each step is recorded, so you can replay just what the model saw.
+            </Empty>
+          )}
+          <div class="column" role="log" aria-label="Conversation" aria-busy={view.status === 'running'}>
+            {earlier.load && <button onClick={earlier.load}>Show earlier messages</button>}
+            <Failure error={earlier.error} />
+            {[...earlier.items, ...items].map(
+              (item) => !isAsked(item) && <ChatItem key={item.id} item={item} session={view.id} />,
+            )}
+            {requests.map((request) => (
+              <Request key={request.id} request={request} session={view.id} />
+            ))}
+            {view.status === 'running' && (
+              <p class="working muted">
+                <Dot status="running" /> {PHASES[view.phase] ?? 'Starting'}…
+              </p>
+            )}
+          </div>
+        </div>
+        {parentId ? (
+          <p class="notice muted">A child session takes its input from its parent, where its requests are answered.</p>
+        ) : (
+          <Composer view={view} onSend={() => (follows.current = true)} />
+        )}
+      </div>
+      <Progress view={view} />
+    </div>
+  );
+}
+
+/** Pages from before the projection. They are dropped when its start moves, since they would no longer join it. */
+function useEarlier(id: string, start: number | undefined) {
+  const [loaded, setLoaded] = useState<ItemPage & { start?: number }>({ items: [] });
+  const { items, before } = loaded.start === start ? loaded : { items: [], before: start };
+  const { run, error } = useAction();
+  async function load() {
+    const page = await client.session(id).items({ before });
+    setLoaded({ start, before: page.before, items: [...page.items, ...items] });
+  }
+  return { items, error, load: before === undefined ? undefined : () => run(load) };
+}

@@ -1,0 +1,59 @@
+import { useState } from 'preact/hooks';
+import type { PendingRequest } from 'turnkeep';
+import type { RemoteAnswer } from 'turnkeep/client';
+import { client } from '../api.js';
+import { CallInput, fieldsOf } from '../common/call-input.js';
+import { useAction } from '../common/hooks.js';
+import { Markdown } from '../common/markdown.js';
+import { Failure } from '../common/parts.js';
+import { hrefOf } from '../route.js';
+import { Question, type Asking } from './question.js';
+
+/** An approval or a question. It never takes the focus, so a key meant for the message box can't answer it. */
+export function Request({ request, session }: { request: PendingRequest; session: string }) {
+  const { run, busy, error } = useAction();
+  const respond = (answer: RemoteAnswer) => run(() => client.session(session).respond(request.id, answer));
+  const isApproval = request.kind === 'approval';
+  return (
+    <fieldset class="card request" disabled={busy} aria-label={isApproval ? `Approval of ${request.tool}` : 'Question'}>
+      {isApproval ? <Approval {...{ request, respond, session }} /> : <Question {...{ request, respond }} />}
+      <Failure error={error} />
+    </fieldset>
+  );
+}
+
+function Approval({ request: { tool, input, reason }, respond, session }: Asking & { session: string }) {
+  const [note, setNote] = useState('');
+  const answer = (approve: boolean, remember?: true) => () => respond({ approve, remember, reason: note || undefined });
+  const fields = fieldsOf(input);
+  const plan = tool === 'submit_plan' && typeof fields.plan === 'string' && fields.plan;
+  // The graph of a script is no input of the model's, and the Workflows tab draws it.
+  const hasGraph = tool === 'run_workflow' && delete fields.mermaid;
+  return (
+    <>
+      <h3>
+        Allow <code>{tool}</code>?
+      </h3>
+      {reason && <p class="verbatim muted">{reason}</p>}
+      {plan ? <Markdown text={plan} /> : <CallInput tool={tool} input={fields} />}
+      {hasGraph && <a href={hrefOf({ session, tab: 'workflows' })}>See its graph</a>}
+      <div class="actions">
+        <button class="primary" onClick={answer(true)}>
+          Approve
+        </button>
+        {!plan && (
+          <button onClick={answer(true, true)} title="Approves calls like this one for the rest of the session">
+            Always allow
+          </button>
+        )}
+        <button onClick={answer(false)}>Deny</button>
+        <input
+          aria-label="Reason"
+          placeholder="Reason (optional)"
+          value={note}
+          onInput={(event) => setNote(event.currentTarget.value)}
+        />
+      </div>
+    </>
+  );
+}
