@@ -17,6 +17,7 @@ import { fakeModel } from 'turnkeep/testing';
 import { z } from 'zod';
 import { startPostgres, type PostgresServer } from '../test/postgres/server.ts';
 import { instantModel } from './support/instant-model.ts';
+import { elapsedMs, medianTimes } from './support/timing.ts';
 
 const [SESSIONS, STEPS, ROUNDS, WAITING] = [200, 10, 3, 100_000];
 const RESULT = 'x'.repeat(200);
@@ -70,22 +71,19 @@ async function steps({ url }: PostgresServer): Promise<void> {
     Turnkeep: turnkeep(url, execute),
     'LangGraph, durability "sync" (waits for each checkpoint, as Turnkeep does)': await langGraph(url, execute, 'sync'),
     'LangGraph, durability "async" (its default; goes on meanwhile)': await langGraph(url, execute, 'async'),
-  }).map(([name, subject]) => ({ name, ...subject, rates: [] as number[] }));
-  // The first round warms up.
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const { turn, rates } of subjects) {
-      const began = performance.now();
-      await Promise.all(Array.from({ length: SESSIONS }, () => turn(randomUUID())));
-      if (round) rates.push((SESSIONS * STEPS * 1000) / (performance.now() - began));
-      assert.equal(calls, SESSIONS * (STEPS - 1));
-      calls = 0;
-    }
+  });
+  async function round({ turn }: Subject): Promise<void> {
+    calls = 0;
+    await Promise.all(Array.from({ length: SESSIONS }, () => turn(randomUUID())));
+    assert.equal(calls, SESSIONS * (STEPS - 1));
   }
+  const cases = Object.fromEntries(subjects.map(([name, subject]) => [name, () => round(subject)]));
+  const times = await medianTimes(cases, { rounds: ROUNDS, warmUp: 1 });
   console.log(`${SESSIONS} concurrent sessions of ${STEPS} steps, median of ${ROUNDS} rounds (target: 3x)`);
-  const medians = subjects.map(({ rates }) => rates.toSorted((a, b) => a - b)[ROUNDS >> 1]!);
-  for (const [index, { name, close }] of subjects.entries()) {
-    const ratio = index ? `; Turnkeep is ${(medians[0]! / medians[index]!).toFixed(1)}x` : '';
-    console.log(`  ${name}: ${medians[index]!.toFixed(0)} steps/s${ratio}`);
+  for (const [name, { close }] of subjects) {
+    const ms = times[name]!;
+    const ratio = name === 'Turnkeep' ? '' : `; Turnkeep is ${(ms / times.Turnkeep!).toFixed(1)}x`;
+    console.log(`  ${name}: ${((SESSIONS * STEPS * 1000) / ms).toFixed(0)} steps/s${ratio}`);
     await close();
   }
 }
@@ -112,10 +110,7 @@ async function takeOver({ url }: PostgresServer): Promise<void> {
     const child = fork(import.meta.filename, ['victim', url]);
     await once(child, 'message');
     asked = Promise.withResolvers();
-    const began = performance.now();
-    child.kill(signal);
-    await asked.promise;
-    return (performance.now() - began) / 1000;
+    return (await elapsedMs(() => (child.kill(signal), asked.promise))) / 1000;
   }
   const clean = [];
   for (let round = 0; round < 5; round++) clean.push(await secondsAfter('SIGTERM'));

@@ -5,18 +5,20 @@ import { HarnessError, messageOf } from 'turnkeep';
 const RENEWAL_GRACE_MS = 2000;
 const MAX_PAUSE_MS = 500;
 
-// Lost connections, shutdowns, too many connections, a standby after a failover, a stalled transaction, and deadlocks.
-const PASSING_STATE = /^(08...|57P0[1235]|53300|25006|25P03|40001|40P01)$/;
+// A stalled transaction, a serialisation failure and a deadlock: worth another try, but the database is there.
+const CONFLICT_STATE = /^(25P03|40001|40P01)$/;
+// Lost connections, shutdowns, too many connections, and a standby after a failover.
+const OUTAGE_STATE = /^(08...|57P0[1235]|53300|25006)$/;
 // ENOENT is the Unix socket of a server that is down.
-const PASSING_ERRNO = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ENOENT)/;
+const OUTAGE_ERRNO = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ENOENT)/;
 // The driver's own errors have no code.
-const PASSING_MESSAGE =
-  /connection terminated|not queryable|read timeout|timeout exceeded when trying|timeout expired/i;
+const OUTAGE_MESSAGE = /connection terminated|not queryable|read timeout|timeout exceeded when trying|timeout expired/i;
 
 export const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code);
 
-const isPassing = (error: unknown) =>
-  PASSING_STATE.test(codeOf(error)) || PASSING_ERRNO.test(codeOf(error)) || PASSING_MESSAGE.test(messageOf(error));
+const isOutage = (error: unknown) =>
+  OUTAGE_STATE.test(codeOf(error)) || OUTAGE_ERRNO.test(codeOf(error)) || OUTAGE_MESSAGE.test(messageOf(error));
+const isPassing = (error: unknown) => isOutage(error) || CONFLICT_STATE.test(codeOf(error));
 
 /** What a replica knows of its database's absences, and how long it puts up with one. */
 export class Outages {
@@ -49,7 +51,7 @@ export class Outages {
   }
 
   noteFailure(error: unknown): void {
-    this.#down ||= isPassing(error);
+    this.#down ||= isOutage(error);
   }
 
   /** Tries until it works, fails for good, or the outage has lasted too long. `work` learns whether it is a repeat. */

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
-import type pg from 'pg';
 import type { SessionKey } from 'turnkeep';
+import { broadcast, Channel } from './channel.js';
 import type { Database } from './database.js';
 
 /** Notices gather for this long, so that a busy replica sends few. */
@@ -8,7 +8,6 @@ const GATHER_MS = 5;
 /** A payload holds 8,000 bytes. */
 const HEADS_PER_NOTICE = 200;
 const POLL_MS = { listening: 2000, alone: 200 };
-const LISTEN_AGAIN_MS = 2000;
 
 interface Notice {
   from: string;
@@ -16,6 +15,13 @@ interface Notice {
   heads: Record<string, number>;
   /** Whether one of these sessions has work and no owner. */
   work: boolean;
+}
+
+interface Watched {
+  key: SessionKey;
+  listeners: Set<(head?: number) => void>;
+  /** As of the last poll. Null if there was no such session. */
+  uid?: string | null;
 }
 
 const idOf = ({ harness, tenant, id }: SessionKey) =>
@@ -28,14 +34,13 @@ const idOf = ({ harness, tenant, id }: SessionKey) =>
 export class Signals {
   readonly #open: () => Promise<Database>;
   readonly #id = randomUUID();
-  readonly #watched = new Map<string, { key: SessionKey; listeners: Set<(head?: number) => void>; exists?: boolean }>();
+  readonly #watched = new Map<string, Watched>();
   readonly #onWork = new Set<() => void>();
+  readonly #channel = new Channel((payload) => this.#receive(payload));
   #outbox: (Omit<Notice, 'from'> & { database: Database }) | undefined;
-  #client: pg.Client | undefined;
-  #listening = false;
   #poller: NodeJS.Timeout | undefined;
-  #polledAt = -Infinity;
-  #listenedAt = -Infinity;
+  /** Until then, notices can be relied on, for as long as the channel hears. */
+  #quietUntil = 0;
   #polling = false;
 
   constructor(open: () => Promise<Database>) {
@@ -71,8 +76,7 @@ export class Signals {
     // Another harness may share the store.
     if (this.#wanted) return;
     this.#poller = void clearInterval(this.#poller);
-    void this.#client?.end().catch(() => {});
-    [this.#client, this.#listening, this.#listenedAt] = [undefined, false, -Infinity];
+    this.#channel.close();
   }
 
   get #wanted(): boolean {
@@ -93,9 +97,16 @@ export class Signals {
         } satisfies Notice),
       );
     }
-    database
-      .once('select pg_notify($1, payload) from unnest($2::text[]) as payload', [database.schema, payloads])
-      .catch(() => {});
+    broadcast(database, payloads);
+  }
+
+  #receive(payload: string): void {
+    try {
+      const notice = JSON.parse(payload) as Notice;
+      if (notice.from !== this.#id) this.#deliver(notice);
+    } catch {
+      // Another program uses a channel of the same name.
+    }
   }
 
   #deliver({ heads, work }: Omit<Notice, 'from'>): void {
@@ -107,7 +118,7 @@ export class Signals {
   #start(): void {
     this.#poller ??= setInterval(() => {
       if (this.#polling || !this.#wanted) return;
-      if (this.#listening && performance.now() - this.#polledAt < POLL_MS.listening) return;
+      if (this.#channel.hears && performance.now() < this.#quietUntil) return;
       this.#polling = true;
       // Whoever reads or writes learns of an outage. Here it only means another try.
       void this.#poll()
@@ -119,49 +130,21 @@ export class Signals {
   async #poll(): Promise<void> {
     const database = await this.#open();
     if (!this.#poller) return;
-    this.#polledAt = performance.now();
-    if (database.listens && !this.#client && this.#polledAt - this.#listenedAt > LISTEN_AGAIN_MS) {
-      this.#listenedAt = this.#polledAt;
-      this.#listen(database).catch(() => {});
-    }
+    this.#quietUntil = this.#channel.hears ? performance.now() + POLL_MS.listening : 0;
+    if (database.listens) this.#channel.keepOpen(database);
     const watched = [...this.#watched.values()];
     if (!watched.length) return;
-    const rows = await database.once<{ head: string | null }>(
-      `select head from unnest($1::text[], $2::text[], $3::text[]) with ordinality as watched (harness, tenant, id, n)
+    const rows = await database.once<{ head: string | null; uid: string | null }>(
+      `select head, uid from unnest($1::text[], $2::text[], $3::text[]) with ordinality as watched (harness, tenant, id, n)
        left join ${database.table('sessions')} using (harness, tenant, id) order by n`,
       (['harness', 'tenant', 'id'] as const).map((field) => watched.map(({ key }) => key[field])),
     );
-    for (const [index, { head }] of rows.entries()) {
+    for (const [index, { head, uid }] of rows.entries()) {
       const entry = watched[index]!;
-      if (head !== null || entry.exists !== false)
-        for (const listener of entry.listeners) listener(head === null ? undefined : Number(head));
-      entry.exists = head !== null;
-    }
-  }
-
-  async #listen(database: Database): Promise<void> {
-    const client = (this.#client = database.newClient());
-    const drop = () => {
-      if (this.#client === client) [this.#client, this.#listening] = [undefined, false];
-      void client.end().catch(() => {});
-    };
-    client.on('error', drop).on('end', drop);
-    client.on('notification', ({ payload = '' }) => {
-      try {
-        const notice = JSON.parse(payload) as Notice;
-        if (notice.from !== this.#id) this.#deliver(notice);
-      } catch {
-        // Another program uses a channel of the same name.
-      }
-    });
-    try {
-      await client.connect();
-      (client as pg.Client & { unref(): void }).unref();
-      await client.query(`listen "${database.schema}"`);
-      // One more poll finds what was committed before now.
-      if (this.#client === client) [this.#listening, this.#polledAt] = [true, -Infinity];
-    } catch {
-      drop();
+      // The head of a session that was deleted and made again says nothing to those who knew the old one.
+      const isSame = uid === entry.uid;
+      entry.uid = uid;
+      if (uid !== null || !isSame) for (const listener of entry.listeners) listener(isSame ? Number(head) : undefined);
     }
   }
 }

@@ -58,8 +58,9 @@ export async function startWorker<Context>(harness: Harness<Context>, options: W
     const resume = async () => (tenant ? harness.tenant(tenant) : harness).session(id).resume();
     const work = await resume().catch(report);
     if (!work) return remember(declined, versionOf(wakeUp), DECLINED_MS);
-    const tracked: Promise<void> = work.stopped.finally(() => running.delete(tracked));
-    running.add(tracked);
+    // A session that is already running here gives the same promise, and so counts once.
+    running.add(work.stopped);
+    void work.stopped.then(() => running.delete(work.stopped));
   }
 
   const starting = (async () => {

@@ -6,7 +6,7 @@ import { chooseModel } from '../shared/choose-model.ts';
 
 const input = { orderId: 'A-1001' };
 const script: FakeScript = ({ step }) =>
-  [{ call: 'charge', input }, [{ delayMs: 1000 }, { call: 'ship', input }], 'Order A-1001 is paid and shipped.'][step];
+  [{ call: 'charge', input }, { call: 'ship', input }, 'Order A-1001 is paid and shipped.'][step];
 
 /** The same agent in every process. A replica has a name, and the front end has none. */
 export async function openAgent(replica?: string) {

@@ -11,14 +11,14 @@ const { harness, label } = await openAgent();
 const session = harness.session(randomUUID());
 console.log(`Model: ${label}`);
 
-const replicas = ['A', 'B'].map((name) => {
-  const replica = fork(join(import.meta.dirname, 'replica.ts'), [name]);
-  return replica.on('message', (tool) => {
-    if (tool !== 'charge') return;
-    console.log(`\n3. Replica ${name} gets SIGKILL in the middle of the turn. The other takes over, unasked.`);
-    replica.kill('SIGKILL');
-  });
-});
+const replicas = ['A', 'B'].map((name) =>
+  fork(join(import.meta.dirname, 'replica.ts'), [name]).on('exit', (code, signal) => {
+    if (signal === 'SIGKILL')
+      console.log(`\n3. Replica ${name} was killed in mid-turn. Once its lease lapses, the other takes over, unasked.`);
+    // A replica that failed has said why, and the answer may never come.
+    else if (code) void harness.close();
+  }),
+);
 
 try {
   console.log(`\n1. A message is delivered twice: "${MESSAGE}"`);

@@ -8,8 +8,12 @@ import { startPostgres } from './server.ts';
 
 type ReplicaOptions = Partial<HarnessOptions> & PostgresOptions & { url?: string };
 
+/** Only a test that is about to fail waits this long. */
+const PATIENCE_MS = 90_000;
+
 /** A server for the tests of one file. Each test has a schema of its own, which its replicas share. */
 export async function useCluster() {
+  vi.setConfig({ testTimeout: PATIENCE_MS + 30_000, hookTimeout: PATIENCE_MS });
   const server = await startPostgres();
   afterAll(server.remove);
   beforeEach(async () => {
@@ -47,7 +51,7 @@ export function heldTool() {
 }
 
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
-  vi.waitFor(check, { timeout: 25_000, interval: 25 });
+  vi.waitFor(check, { timeout: PATIENCE_MS, interval: 25 });
 
 export async function entryTypes(session: Session): Promise<string[]> {
   const types = [];

@@ -3,6 +3,8 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { onTestFinished } from 'vitest';
 import type { PostgresServer } from './server.ts';
 
+const NOTIFICATION = 'A'.charCodeAt(0);
+
 /** Stands between one replica and the test's server, and breaks their connections on request. */
 export async function startProxy(server: PostgresServer) {
   const sockets = new Set<Socket>();
@@ -13,6 +15,8 @@ export async function startProxy(server: PostgresServer) {
     /** A statement for which this holds reaches the server, but its connection breaks in place of the answer. */
     losesAnswer: (_sent: string) => false,
     lostAnswers: 0,
+    /** While true, LISTEN succeeds but no notification arrives, as behind a pooler in transaction mode. */
+    deaf: false,
     dropAll: () => sockets.forEach((socket) => socket.destroy()),
   };
   const listener = createServer({ noDelay: true }, (client) => {
@@ -25,7 +29,10 @@ export async function startProxy(server: PostgresServer) {
       doomed ||= proxy.losesAnswer(data.toString());
       upstream.write(data);
     });
-    upstream.on('data', (data) => (doomed ? (proxy.lostAnswers++, drop()) : client.write(data)));
+    upstream.on('data', (data) => {
+      if (doomed) return (proxy.lostAnswers++, drop());
+      if (!proxy.deaf || data[0] !== NOTIFICATION) client.write(data);
+    });
   }).listen(0, '127.0.0.1');
   await once(listener, 'listening');
   onTestFinished(() => (listener.close(), proxy.dropAll()));

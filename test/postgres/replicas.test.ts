@@ -97,6 +97,18 @@ test('a full worker leaves the rest to another, and no worker runs a harness of 
   expect([first.runs.length, stranger.requests.length]).toEqual([1, 0]);
 });
 
+test('a session that wakes its own worker again takes up one place, not two', async () => {
+  const held = heldTool();
+  await worker({ model: callsThenDone('pay'), tools: { pay: held.tool } }, { concurrency: 2 });
+  const front = replica({ runTurns: false });
+  await front.session('a').submit('Pay.');
+  await held.started;
+  const wakeUps = () => server.query(`select 1 from ${cluster.schema}_jobs.job where state <> 'created'`);
+  await eventually(async () => (await cluster.lapseLeases(), expect((await wakeUps()).length).toBeGreaterThan(1)));
+  await front.session('b').submit('Pay.');
+  await eventually(() => expect(held.runs).toHaveLength(2));
+});
+
 test("a run that a worker doesn't know is left alone, and goes to one that knows it", async () => {
   const workflow = defineWorkflow({ name: 'new', run: async () => 42 });
   await worker();
@@ -134,7 +146,7 @@ test('startWorker refuses a harness that it could not work for', async () => {
 
 test('the example ships its order once, through a duplicate, an approval and a kill', async () => {
   const output = await runExample('replicas/main.ts', { DATABASE_URL: server.url });
-  expect(output).toMatch(/scripted[^]*duplicate: true[^]*SIGKILL[^]*Agent: .*shipped/);
+  expect(output).toMatch(/scripted[^]*duplicate: true[^]*was killed[^]*Agent: .*shipped/);
   expect(output.match(/replica \w: \w+/g)).toEqual([
     expect.stringMatching(/charges$/),
     expect.stringMatching(/ships$/),

@@ -140,6 +140,18 @@ test("leases go by the database's clock", async () => {
   expect(leaseMs).toBeLessThanOrEqual(600_000);
 });
 
+test('a conflict between transactions is tried again, and is no outage that would prolong a lapsed lease', async () => {
+  const [store, { schema }] = [storeOf(), cluster];
+  await store.append(key, commit(0, { status: 'active', leaseMs: 600_000 }));
+  await cluster.lapseLeases();
+  await server.query(`create sequence ${schema}.tries;
+    create function ${schema}.conflict() returns trigger language plpgsql as $$ begin
+      if nextval('${schema}.tries') = 1 then raise serialization_failure; end if; return new; end $$;
+    create trigger conflict before insert on ${schema}.session_values for each row execute function ${schema}.conflict()`);
+  await store.setValue(key, 'v', '1');
+  expect([await store.getValue(key, 'v'), (await store.read(key, 0, 0))!.record.leaseMs]).toEqual(['1', 0]);
+});
+
 test("a commit reads no other session's row, even before Postgres has statistics", async () => {
   const pool = poolOf({ max: 1 });
   const store = storeOf(pool);
@@ -185,6 +197,39 @@ describe('watching', () => {
     await writer.delete(key);
     await eventually(() => expect(heads.at(-1)).toBeUndefined());
     expect(await listeners()).toEqual([]);
+  });
+
+  test('where LISTEN succeeds but nothing arrives, as behind a pooler, polling keeps its pace', async () => {
+    const proxy = await startProxy(server);
+    proxy.deaf = true;
+    // The occasional poll that backs up LISTEN never falls due.
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+    onTestFinished(() => clock.mockRestore());
+    const [writer, heads] = [storeOf(), [] as unknown[]];
+    onTestFinished(storeOf(proxy.url).watch!(key, (head) => heads.push(head)));
+    await eventually(async () => expect(await listeners()).toHaveLength(1));
+    for (const head of [1, 2, 3]) {
+      await writer.append(key, commit(head - 1));
+      await eventually(() => expect(heads).toContain(head));
+    }
+  });
+
+  test('a session that is deleted and made again between two polls is seen afresh', async () => {
+    const proxy = await startProxy(server);
+    const session = replica().session('s');
+    for (const input of ['One', 'Two']) await session.run(input);
+    const frames: string[] = [];
+    void (async () => {
+      for await (const frame of replica({ url: proxy.url, listen: false }).session('s').watch())
+        frames.push(JSON.stringify(frame));
+    })().catch(() => {});
+    await eventually(() => expect(frames.join()).toContain('Two'));
+    proxy.refusing = true;
+    proxy.dropAll();
+    await session.delete();
+    await session.run('Afresh');
+    proxy.refusing = false;
+    await eventually(() => expect(frames.join()).toContain('Afresh'));
   });
 
   test('a lost listener misses nothing, and listens again', async () => {
