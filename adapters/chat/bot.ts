@@ -5,7 +5,7 @@ import { chatOptionShapes, type ChatOptions } from './options.js';
 import type { ChatMessage, ChatPlatform, ChatPress, ChatThread } from './platform.js';
 import { press } from './press.js';
 import { receive } from './receive.js';
-import { sessionIdOf, stateCommand, threadOf, viewOfState, type Setup } from './records.js';
+import { firstSpeaker, sessionOf, stateCommand, threadOf, viewOfState, type Setup } from './records.js';
 
 const DEFAULT_RECOVER_EVERY_MS = 10_000;
 
@@ -40,7 +40,7 @@ export function chatBot<Context>(
 ): ChatBot {
   checkOptions(platform, platformShape, 'The platform');
   checkOptions(options, shapes.object(chatOptionShapes), 'chatBot');
-  const setup: Setup = { harness: harness as Harness, platform, options };
+  const setup: Setup = { harness: harness as Harness, platform, options, whispered: new Set() };
   setup.harness.use(chatPlugin(setup));
 
   let timer: NodeJS.Timeout | undefined;
@@ -55,7 +55,7 @@ export function chatBot<Context>(
   return {
     receive: (message) => receive(setup, message),
     press: (pressed) => press(setup, pressed),
-    session: (thread) => harness.tenant(thread.tenant).session(sessionIdOf(setup, thread)),
+    session: (thread) => sessionOf(setup, thread),
     start: async () => (harness.runsTurns ? recover() : undefined),
   };
 }
@@ -72,9 +72,9 @@ function chatPlugin(setup: Setup): Plugin {
       async onInput(scope) {
         if (!delivery.covers(scope)) return undefined;
         const { session, self, actor, commandId } = scope;
-        const { turnId, revision, owner } = await self.view();
+        const { turnId, revision } = await self.view();
+        const requester = actor ?? (await firstSpeaker(setup, scope));
         scope.signal.throwIfAborted();
-        const requester = actor ?? (owner === undefined ? undefined : { id: owner });
         if (turnId === commandId)
           delivery.begin(scope, { id: turnId, after: revision, startedAt: Date.now(), requester });
         const thread = threadOf(setup, session.tenant, session.id);

@@ -39,6 +39,8 @@ export interface ChatPress {
   actor: Actor;
   /** The button's `value`. */
   value: string;
+  /** Whether the actor belongs to another organisation. */
+  external?: boolean;
 }
 
 /** A button on a post. `label` is plain text, and `value` has 64 bytes at most. */

@@ -1,7 +1,7 @@
 import { HarnessError, messageOf, type Actor, type Answer, type Session, type SessionView } from 'turnkeep';
 import { warnProcess } from './delivery.js';
 import type { ChatPress, ChatThread } from './platform.js';
-import { chatViewOf, sessionIdOf, type Setup } from './records.js';
+import { chatViewOf, sessionOf, type Setup } from './records.js';
 import { readButton } from './requests.js';
 
 const SETTLED = 'That has been answered already, or no longer needs an answer.';
@@ -42,16 +42,18 @@ export async function respond(session: Session, requestId: string, answer: Answe
   }
 }
 
-export async function press(setup: Setup, { thread, actor, value }: ChatPress): Promise<void> {
-  const session = setup.harness.tenant(thread.tenant).session(sessionIdOf(setup, thread));
+export async function press(setup: Setup, { thread, actor, value, external }: ChatPress): Promise<void> {
+  const session = sessionOf(setup, thread);
   const view = await session.view();
   const [request, answer] = readButton(value, view.pending) ?? [];
   if (!request || !answer) return whisper(setup, thread, actor, SETTLED);
   const requester = await requesterOf(setup, thread.tenant, view, request.id);
   const approvers = request.kind === 'approval' ? setup.options.approvers : undefined;
+  // A test such as "anyone but the requester" must not let in an outsider whom `users` hasn't.
+  const isStranger = external && !chatViewOf(setup, view).people.includes(actor.id);
   const allowed =
     typeof approvers === 'function'
-      ? await approvers({ actor, requester, request, thread })
+      ? !isStranger && (await approvers({ actor, requester, request, thread }))
       : (approvers ?? [requester?.id]).includes(actor.id);
   if (allowed !== true)
     return whisper(

@@ -1,7 +1,7 @@
 import { HarnessError, type PluginState, type Session, type SessionView } from 'turnkeep';
 import type { ChatMessage } from './platform.js';
 import { requesterOf, respond, whisper } from './press.js';
-import { chatViewOf, extrasKey, meaningKey, sessionIdOf, withState, type Extras, type Setup } from './records.js';
+import { chatViewOf, extrasKey, meaningKey, sessionOf, withState, type Extras, type Setup } from './records.js';
 import { readReply } from './requests.js';
 
 const REMEMBERED_MESSAGES = 100;
@@ -12,17 +12,18 @@ type Meaning = { is: 'input' } | { is: 'stop'; turnId?: string } | { is: 'answer
 
 export async function receive(setup: Setup, message: ChatMessage): Promise<void> {
   const { thread, author: actor } = message;
-  const sessions = setup.harness.tenant(thread.tenant);
-  const view = await sessions.session(sessionIdOf(setup, thread)).view();
+  const view = await sessionOf(setup, thread).view();
   if (!message.addressed && !isFollowUp(setup, view, message)) return;
   if (!(await mayUse(setup, message)))
-    return message.addressed ? whisper(setup, thread, actor, "You can't use this bot.") : undefined;
+    return message.addressed ? tell(setup, message, "You can't use this bot.") : undefined;
 
-  const session = sessions.session(view.id, { context: await setup.options.context?.(message) });
+  const { context } = setup.options;
+  // `undefined` would leave the last speaker's context in place.
+  const session = sessionOf(setup, thread, context && ((await context(message)) ?? null));
   const proposed = await meaningOf(setup, view, message);
   const meaning = await withState(setup, session, (state) => decide(state, message, proposed), actor);
   if (meaning.is === 'stop') {
-    if (meaning.turnId === undefined) return whisper(setup, thread, actor, 'Nothing is running.');
+    if (meaning.turnId === undefined) return tell(setup, message, 'Nothing is running.');
     return session.cancel({ turnId: meaning.turnId });
   }
   if (meaning.is === 'answer') {
@@ -31,6 +32,15 @@ export async function receive(setup: Setup, message: ChatMessage): Promise<void>
     if (!request || (await respond(session, request.id, { ...readReply(request, message.text), actor }))) return;
   }
   await submit(setup, session, view, message);
+}
+
+/** Whispers once, though a message may come twice, as each mention does from Slack. */
+function tell(setup: Setup, { thread, id, author }: ChatMessage, text: string): void {
+  const { whispered } = setup;
+  const key = JSON.stringify([thread.tenant, thread.id, id]);
+  if (whispered.has(key)) return;
+  if (whispered.add(key).size > REMEMBERED_MESSAGES) whispered.delete(whispered.values().next().value!);
+  whisper(setup, thread, author, text);
 }
 
 function isFollowUp(setup: Setup, view: SessionView, { author }: ChatMessage): boolean {
@@ -72,16 +82,16 @@ async function decide(state: PluginState, message: ChatMessage, proposed: Meanin
 }
 
 async function submit(setup: Setup, session: Session, view: SessionView, message: ChatMessage): Promise<void> {
-  const { id, thread, author: actor, text } = message;
+  const { id, author: actor, text } = message;
   try {
     const { duplicate } = await session.submit(text.trim() || '(no text)', { id, actor, whenBusy: 'steer' });
     if (!duplicate && view.status === 'waiting' && chatViewOf(setup, view).turn?.requester?.id !== actor.id)
-      whisper(setup, thread, actor, 'I\'ll get to this once the request above is answered. "stop" cancels that one.');
+      tell(setup, message, 'I\'ll get to this once the request above is answered. "stop" cancels that one.');
   } catch (error) {
     const code = error instanceof HarnessError && error.code;
     // A conflict is the same message, edited since.
     if (code === 'command_conflict') return;
     if (code !== 'queue_full' && code !== 'invalid_input') throw error;
-    whisper(setup, thread, actor, "I can't take that message: it is too long, or too many are waiting here.");
+    tell(setup, message, "I can't take that message: it is too long, or too many are waiting here.");
   }
 }

@@ -7,6 +7,8 @@ export interface Setup {
   harness: Harness;
   platform: ChatPlatform;
   options: ChatOptions;
+  /** The latest messages that this process has answered with a whisper. */
+  whispered: Set<string>;
 }
 
 /** The turn whose reply isn't wholly delivered yet. */
@@ -42,12 +44,26 @@ export const viewOfState = (state: Pick<PluginState, 'get'>): ChatView => ({
   turn: state.get<TurnRecord>('turn'),
 });
 
-export const sessionIdOf = ({ platform }: Setup, thread: ChatThread): string => `${platform.name}:${thread.id}`;
+/**
+ * No client of `turnkeep/http` can create an id with a "/". The thread is its own owner, since a person who owned it
+ * could reach it from there, past `users` and `approvers`.
+ */
+export function sessionOf({ harness, platform }: Setup, thread: ChatThread, context?: unknown): Session {
+  const id = `${platform.name}/${thread.id}`;
+  return harness.tenant(thread.tenant).session(id, { owner: id, context });
+}
 
 /** The thread that a session stands for, if it is one of this platform's. */
 export function threadOf({ platform }: Setup, tenant: string, sessionId: string): ChatThread | undefined {
-  const prefix = `${platform.name}:`;
+  const prefix = `${platform.name}/`;
   return tenant && sessionId.startsWith(prefix) ? { tenant, id: sessionId.slice(prefix.length) } : undefined;
+}
+
+/** Who first spoke to the bot in the thread. A turn that has no actor puts its requests to them. */
+export async function firstSpeaker(setup: Setup, { session }: Scope): Promise<Actor | undefined> {
+  const root = setup.harness.tenant(session.tenant).session(session.rootId ?? session.id);
+  const [id] = chatViewOf(setup, await root.view()).people;
+  return id === undefined ? undefined : { id };
 }
 
 type StateWork<T> = (state: PluginState) => Awaitable<T>;

@@ -23,7 +23,8 @@ export function messageOfPost({ tag, text, status, person, buttons }: ChatPost) 
     const elements = buttons.map(({ label, value, style }, index): types.Button => ({
       type: 'button',
       action_id: ACTION_PREFIX + index,
-      text: plain(label, MAX_LABEL_LENGTH),
+      // Slack refuses a whole message for one empty label.
+      text: plain(label.trim() || '(empty)', MAX_LABEL_LENGTH),
       value,
       style,
     }));

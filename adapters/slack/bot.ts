@@ -31,17 +31,29 @@ export interface SlackBot {
   session(team: string, channel: string, ts: string): Session;
 }
 
+const { string } = shapes;
+const addressShape = shapes.object({ team: string, channel: string, ts: string }, 'team', 'channel', 'ts');
 const optionsShape = shapes.object(
   {
     ...chatOptionShapes,
-    token: shapes.orFunction({ ...shapes.string, title: 'a bot token, or a function' }),
-    appToken: shapes.string,
-    signingSecret: shapes.string,
+    token: shapes.orFunction({ ...string, title: 'a bot token, or a function' }),
+    appToken: string,
+    signingSecret: string,
     mentions: shapes.oneOf('none', 'users', 'all'),
     bolt: shapes.map(shapes.any),
   },
   'token',
 );
+
+/** Slack's own error doesn't say which of the two tokens it means. */
+const refused =
+  (option: string, prefix: string) =>
+  (cause: unknown): never => {
+    const { code, data } = cause as { code?: string; data?: { error?: string } };
+    if (code !== 'slack_webapi_platform_error') throw cause;
+    const message = `Slack refused slackBot.${option} (${data?.error}). It must be a valid token that starts with "${prefix}-".`;
+    throw new HarnessError('invalid_options', message, { cause });
+  };
 
 /** Joins a harness to Slack. Call it in every process that runs the harness's turns, and `start` where events arrive. */
 export async function slackBot<Context>(harness: Harness<Context>, options: SlackOptions<Context>): Promise<SlackBot> {
@@ -90,18 +102,23 @@ export async function slackBot<Context>(harness: Harness<Context>, options: Slac
   app.action<BlockButtonAction>(new RegExp(`^${ACTION_PREFIX}`), async ({ ack, action, body, context }) => {
     const { channel, message, user } = body;
     const thread = threadAt(context.tenant as string, channel!.id, message!.thread_ts as string);
-    await chat.press({ thread, actor: { id: user.id, name: user.username }, value: action.value ?? '' });
+    const home = body.is_enterprise_install ? body.team?.id : thread.tenant;
+    const external = !!user.team_id && user.team_id !== home;
+    await chat.press({ thread, actor: { id: user.id, name: user.username }, value: action.value ?? '', external });
     await ack();
   });
 
   return {
     app,
-    session: (team, channel, ts) => chat.session(threadAt(team, channel, ts)),
+    session(team, channel, ts) {
+      checkOptions({ team, channel, ts }, addressShape, 'session');
+      return chat.session(threadAt(team, channel, ts));
+    },
     async start(listen = {}) {
-      checkOptions(listen, shapes.object({ port: shapes.amount, host: shapes.string }), 'start');
+      checkOptions(listen, shapes.object({ port: shapes.amount, host: string }), 'start');
       // A wrong token fails here, and not at the first message.
-      if (typeof token === 'string') await installationOf('');
-      const server = await app.start({ port: bolt.port ?? 3000, ...listen });
+      if (typeof token === 'string') await installationOf('').catch(refused('token', 'xoxb'));
+      const server = await app.start({ port: bolt.port ?? 3000, ...listen }).catch(refused('appToken', 'xapp'));
       harness.onClosing(() => app.stop());
       await chat.start();
       return { port: (server?.address?.() as AddressInfo | undefined)?.port };

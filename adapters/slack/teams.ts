@@ -1,5 +1,5 @@
 import type { webApi } from '@slack/bolt';
-import type { Awaitable } from 'turnkeep';
+import { HarnessError, type Awaitable } from 'turnkeep';
 
 /** A bot token, or a function from a team's id to its token. */
 export type SlackToken = string | ((team: string) => Awaitable<string>);
@@ -34,6 +34,8 @@ export function installations(
   return async (named) => {
     // One token is one team, whichever side of a shared channel an event names.
     const [team, token] = typeof source === 'string' ? ['', source] : [named, await source(named)];
+    if (!token)
+      throw new HarnessError('invalid_options', `slackBot.token gave no token${team && ` for team ${team}`}.`);
     if (known.get(team)?.token !== token) {
       const installation = identify(token, team);
       known.set(team, { token, installation });

@@ -4,6 +4,7 @@ import { splitMessage } from 'turnkeep/chat';
 import { planning } from 'turnkeep/planning';
 import { fakeModel, providerError } from 'turnkeep/testing';
 import { expect, test } from 'vitest';
+import { codeOf, serve } from '../http/kit.ts';
 import { call, open, spy } from '../support/kit.ts';
 import { createRoom, join, until } from './room.ts';
 
@@ -210,4 +211,49 @@ test('a beforeWait hook gets the pending requests, and its throw is only a warni
   harness.on('warning', ({ message }) => warnings.push(message));
   expect((await harness.session('s').run('go')).status).toBe('waiting');
   expect([seen, warnings]).toEqual([[['pay']], [expect.stringContaining('beforeWait hook of p threw')]]);
+});
+
+test("a web client can't take a thread's session, nor reach it under the id of the person who began it", async () => {
+  const room = createRoom();
+  const pay = spy('write');
+  const chat = join(room, [call('pay')], { tools: { pay: pay.tool }, bot: { approvers: ['boss'] } });
+  const client = serve(chat.harness).as('a', undefined, { 'x-team': 'team' });
+  const web = client.session(chat.session.id);
+  expect(await codeOf(web.submit('Mine.'))).toBe('not_found');
+  await chat.say('a', 'go');
+  await room.buttons();
+  const [{ id }] = (await chat.session.view()).pending;
+  expect(await codeOf(web.respond(id, { approve: true }))).toBe('not_found');
+  expect(await codeOf(web.submit('Post this.'))).toBe('not_found');
+  expect([await web.messages(), (await client.listSessions()).sessions, pay.runs]).toEqual([[], [], []]);
+});
+
+test('a turn that has no actor asks whoever spoke first', async () => {
+  const room = createRoom();
+  const chat = join(room, ['Hi.', call('pay'), 'Paid.'], { tools: { pay: spy('write').tool } });
+  await chat.say('a', 'go');
+  await chat.session.submit('Pay.');
+  const [approve] = await room.buttons();
+  await chat.press('b', approve);
+  await chat.press('a', approve);
+  await room.shows('Hi.', '✓ pay', expect.stringContaining('pay'), 'Paid.');
+  expect(room.whispers).toEqual(['b: Only the person who asked can answer.']);
+});
+
+test("someone who has no context doesn't get the last speaker's", async () => {
+  const room = createRoom();
+  const chat = join(room, ({ instructions }) => instructions, {
+    instructions: ({ context }) => `As ${context ?? 'nobody'}.`,
+    bot: { context: ({ author }) => ({ a: 'admin' })[author.id] },
+  });
+  await chat.say('a', 'go');
+  await chat.say('b', 'me too');
+  await room.shows('As admin.', 'As nobody.');
+});
+
+test('a message that comes twice gets one whisper', async () => {
+  const room = createRoom();
+  const chat = join(room, [], { bot: { users: ['a'] } });
+  await Promise.all([1, 2].flatMap(() => [chat.say('a', 'stop'), chat.say('c', 'hello')]));
+  expect(room.whispers.sort()).toEqual(['a: Nothing is running.', "c: You can't use this bot."]);
 });

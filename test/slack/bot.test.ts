@@ -3,8 +3,8 @@ import { slackBot } from 'turnkeep/slack';
 import { fakeModel } from 'turnkeep/testing';
 import { expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { open } from '../support/kit.ts';
-import { BOT, entriesOf, envelope, replica, serve, TOKEN, until, workspace } from './workspace.ts';
+import { call, open, spy } from '../support/kit.ts';
+import { BOT, buttonsOf, entriesOf, envelope, replica, serve, TEAM, TOKEN, until, workspace } from './workspace.ts';
 
 test('mentioned mid-thread, it reads what others wrote as quotes, once', async () => {
   const slack = await workspace();
@@ -84,4 +84,43 @@ test.each([
   [{ token: TOKEN, signingSecret: 's', aprovers: [] }, 'Did you mean "approvers"'],
 ])('bad options are refused: %j', async (options, message) => {
   await expect(slackBot(open({ model: fakeModel([]) }), options)).rejects.toThrow(message);
+});
+
+test.each([
+  [{ token: 'xoxb-bad' }, 'Slack refused slackBot.token (invalid_auth)'],
+  [{ appToken: 'xapp-bad' }, 'Slack refused slackBot.appToken (invalid_auth)'],
+  [{ token: '' }, 'slackBot.token gave no token.'],
+])('start names the token that is wrong: %j', async (options, message) => {
+  const slack = await workspace();
+  slack.fault = ({ authorization }) =>
+    authorization.endsWith('-bad') ? Response.json({ ok: false, error: 'invalid_auth' }) : undefined;
+  await expect(replica(slack, [], { bot: options })).rejects.toThrow(message);
+});
+
+test('a team with no token, and a thread with no ts, are named', async () => {
+  const bot = await replica(await workspace(), ['Hello.'], { bot: { token: () => undefined } });
+  expect(() => bot.bot.session('T1', 'C1')).toThrow('ts is required');
+  await bot.bot.session('T1', 'C1', '1.1').run('hi');
+  await until(() => expect(bot.warnings.join()).toContain('gave no token for team T1'));
+});
+
+test('an option with no text gets a label that Slack takes', async () => {
+  const slack = await workspace();
+  const ask = spy('read', (_, { wait }) => wait('q', { kind: 'question', input: { options: ['', 'Red'] } }));
+  const bot = await replica(slack, [call('ask')], { tools: { ask: ask.tool } });
+  const card = await slack.card(await bot.ask('go'));
+  expect(buttonsOf(card).map(({ text }) => text.text)).toEqual(['(empty)', 'Red', 'Skip']);
+});
+
+test('"anyone but the requester" does not let someone of another team approve', async () => {
+  const slack = await workspace();
+  const pay = spy('write');
+  const approvers = ({ actor, requester }) => actor.id !== requester.id;
+  const bot = await replica(slack, [call('pay'), 'Paid.'], { tools: { pay: pay.tool }, bot: { approvers } });
+  const event = await bot.ask('go');
+  const press = slack.press('other', await slack.card(event), 'Approve');
+  await bot.send({ ...press, user: { ...press.user, team_id: 'TELSE' } });
+  expect((await bot.session(event).view()).pending).toHaveLength(1);
+  await bot.send({ ...press, user: { ...press.user, team_id: TEAM } });
+  await until(() => expect(pay.runs).toHaveLength(1));
 });
