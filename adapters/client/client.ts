@@ -37,6 +37,7 @@ export interface Client {
 }
 
 const OPTIONS = ['url', 'headers', 'fetch', 'socket', 'retry'];
+const RETRY_OPTIONS = ['attempts', 'baseDelayMs'];
 
 /** Creates a client of `turnkeep/http`. It runs in browsers, workers and Node. */
 export function createClient(options: ClientOptions): Client {
@@ -48,6 +49,8 @@ export function createClient(options: ClientOptions): Client {
       `createClient has no option "${unknown}". The options are: ${OPTIONS.join(', ')}.`,
     );
   if (!url === !socket) throw new HarnessError('invalid_options', 'createClient needs either a url or a socket.');
+  if (Object.entries(retry ?? {}).some(([name, value = 0]) => !RETRY_OPTIONS.includes(name) || !(value >= 0)))
+    throw new HarnessError('invalid_options', 'createClient.retry takes two numbers: attempts and baseDelayMs.');
 
   const closing = new AbortController();
   const transport = socket ? socketTransport(socket, closing.signal) : httpTransport(String(url), headers, fetch);

@@ -1,3 +1,4 @@
+import { HarnessError } from 'turnkeep/protocol';
 import { following, unlessSilent, unreachable, type Transport } from './transport.js';
 import type { WireReply } from './wire.js';
 
@@ -5,14 +6,16 @@ import type { WireReply } from './wire.js';
 export type ClientHeaders = Record<string, string> | (() => Record<string, string> | Promise<Record<string, string>>);
 
 /** Each request is a POST, which is answered with JSON or with server-sent events. */
-export const httpTransport = (url: string, headers: ClientHeaders = {}, send: typeof fetch = fetch): Transport =>
+export const httpTransport = (url: string, headers: ClientHeaders = {}, given?: typeof fetch): Transport =>
   async function* (body, signal) {
+    // This waits for a request, since a page that renders on a server makes its client there too.
+    if (!given) checkUrl(url);
     const all = new Headers(typeof headers === 'function' ? await headers() : headers);
     all.set('content-type', 'application/json');
     const request = following(signal);
     const stop = () => request.abort();
     try {
-      const sending = send(url, { method: 'POST', headers: all, body, signal: request.signal });
+      const sending = (given ?? fetch)(url, { method: 'POST', headers: all, body, signal: request.signal });
       const response = await unlessSilent(sending, stop, body.length);
       const isStream = response.ok && response.headers.get('content-type')?.startsWith('text/event-stream');
       const reader = response.body?.getReader() as ReadableStreamDefaultReader<Uint8Array> | undefined;
@@ -35,6 +38,15 @@ export const httpTransport = (url: string, headers: ClientHeaders = {}, send: ty
       stop();
     }
   };
+
+function checkUrl(url: string): void {
+  try {
+    new Request(url);
+  } catch (cause) {
+    const message = `createClient can't use the url "${url}". Outside a browser, it must be absolute.`;
+    throw new HarnessError('invalid_options', message, { cause });
+  }
+}
 
 /** An answer may also come from a proxy, or from the host's own middleware. */
 function replyOf(text: string, status: number, url: string): WireReply {

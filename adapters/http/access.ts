@@ -1,5 +1,4 @@
-import { HarnessError, type Harness, type PendingRequest, type Session, type SessionView } from 'turnkeep';
-import type { RemoteAnswer } from '../client/session.js';
+import { HarnessError, type Harness, type Session, type SessionView } from 'turnkeep';
 import type { Access, Identity, ServiceOptions, Visit } from './options.js';
 
 const RANKS: unknown[] = ['read', 'write', 'manage'];
@@ -68,7 +67,9 @@ export async function enter(caller: Caller, id: string, creates = false): Promis
   if (!access) return undefined;
   if (isReserved(id) && (await isChild(harness, id))) access = 'read';
   const visit = { ...identity, sessionId: id, owner: view.owner };
-  const context = creates && access !== 'read' ? await options.context?.(visit) : undefined;
+  // `undefined` would leave the last writer's context in place.
+  const context =
+    options.context && creates && access !== 'read' ? ((await options.context(visit)) ?? null) : undefined;
   // The handle checks the owner again as it writes, since someone else may create the session meanwhile.
   const session = harness.session(id, { context, owner: isNew ? identity.actor.id : view.owner });
   return { ...caller, session, view, visit, access };
@@ -87,29 +88,4 @@ export function need({ access, session }: Entered, needed: Access): void {
       'forbidden',
       `That takes "${needed}" access to session "${session.id}", and you have "${access}".`,
     );
-}
-
-/** Throws unless the caller may give this answer. */
-export async function checkAnswer(entered: Entered, requestId: string, answer: RemoteAnswer): Promise<void> {
-  const { mayApprove } = entered.options;
-  const request = mayApprove && (await requestOf(entered, requestId));
-  if (request?.kind !== 'approval') return need(entered, 'write');
-  const verdict = await mayApprove!({ ...entered.visit, request });
-  if (verdict !== true && verdict !== 'remember')
-    throw new HarnessError('forbidden', 'You may not answer this approval.');
-  if ('remember' in answer && answer.remember && verdict !== 'remember')
-    throw new HarnessError('forbidden', 'You may answer this approval only for this call. Leave out "remember".');
-}
-
-/** An answer that is sent again finds its request only in the log. */
-async function requestOf({ view, session }: Entered, requestId: string): Promise<PendingRequest> {
-  const among = (requests: PendingRequest[] = []) => requests.find(({ id }) => id === requestId);
-  const pending = among(view.pending);
-  if (pending) return pending;
-  for await (const entry of session.entries()) {
-    if (entry.type !== 'request.opened' && entry.type !== 'child.reported') continue;
-    const found = among(entry.type === 'request.opened' ? [entry.request] : entry.pending);
-    if (found) return found;
-  }
-  throw new HarnessError('not_found', `Session "${session.id}" has no request "${requestId}".`);
 }

@@ -93,9 +93,13 @@ async function submit(ask: Ask, { trigger, messageId }: ChatRequest, message: UI
   const unchanged = !regenerates && (await send(earlier ?? message.id).catch(unless('command_conflict')));
   if (unchanged) return unchanged;
   if (earlier !== undefined) {
-    const { turnId } = await ask<SessionView>('view');
-    if (turnId !== undefined) await ask('cancel', { turnId });
-    await ask('rewind', { beforeTurn: earlier });
+    const rewind = () => ask('rewind', { beforeTurn: earlier });
+    // Only someone who may rewind gets as far as ending the turn under way.
+    if (!(await rewind().catch(unless('session_busy')))) {
+      const { turnId } = await ask<SessionView>('view');
+      if (turnId !== undefined) await ask('cancel', { turnId });
+      await rewind();
+    }
   }
   return send(message.id + AGAIN + crypto.randomUUID());
 }

@@ -6,7 +6,7 @@ import { failureOf, statusOf } from './errors.js';
 import { eventStream } from './event-stream.js';
 import { checkSize, parseRequest } from './input.js';
 import { checkRequest, isSlow, perform } from './operations.js';
-import { checkIdentity, serviceShapes, type Identity, type ServiceOptions } from './options.js';
+import { checkIdentity, harnessShape, serviceShapes, type Identity, type ServiceOptions } from './options.js';
 import { reply } from './replies.js';
 
 export interface HandlerOptions<Context = unknown> extends ServiceOptions<Context> {
@@ -14,13 +14,14 @@ export interface HandlerOptions<Context = unknown> extends ServiceOptions<Contex
   authorize: (request: Request) => Awaitable<Identity | undefined | null | false>;
 }
 
-/** A fetch-standard handler. It never rejects. */
+/** A fetch-standard handler. It rejects only what isn't a `Request`. */
 export type Handler = (request: Request) => Promise<Response>;
 
 const handlerShape = shapes.object({ ...serviceShapes, authorize: shapes.function }, 'authorize');
 
 /** Serves a harness to `turnkeep/client` and to the AI SDK's `useChat`, at whatever path it is mounted. */
 export function createHandler<Context = unknown>(harness: Harness<Context>, options: HandlerOptions<Context>): Handler {
+  checkOptions(harness, harnessShape, 'The first argument of createHandler');
   checkOptions(options, handlerShape, 'createHandler');
 
   async function identify(request: Request): Promise<Caller> {
@@ -37,6 +38,11 @@ export function createHandler<Context = unknown>(harness: Harness<Context>, opti
   }
 
   return async (request) => {
+    if (typeof request?.headers?.get !== 'function')
+      throw new HarnessError(
+        'invalid_options',
+        'The handler takes a Request. For node:http or Express, wrap it in toNodeListener.',
+      );
     try {
       return await route(await identify(request), request);
     } catch (thrown) {

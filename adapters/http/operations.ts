@@ -1,17 +1,8 @@
 import { checkOptions, HarnessError, shapes, type Receipt, type Shape, type WhenBusy } from 'turnkeep';
 import type { RemoteAnswer } from '../client/session.js';
 import type { WireRequest } from '../client/wire.js';
-import {
-  accessTo,
-  blankView,
-  checkAnswer,
-  enter,
-  isReserved,
-  need,
-  noSession,
-  type Caller,
-  type Entered,
-} from './access.js';
+import { accessTo, blankView, enter, isReserved, need, noSession, type Caller, type Entered } from './access.js';
+import { checkAnswer } from './answers.js';
 import { publicItem } from './errors.js';
 import { contentOf } from './input.js';
 import type { Access } from './options.js';
@@ -33,7 +24,12 @@ interface Operation<Args = never> {
 
 type Queueing = { id?: string; whenBusy?: WhenBusy; ifRevision?: number };
 
-const queueing = { id: string, whenBusy: string, ifRevision: shapes.amount };
+/** Plugins know their own input, such as a sub-agent's report, by ids with a space in them. */
+const commandId: Shape = {
+  accepts: (id) => typeof id === 'string' && !id.includes(' '),
+  title: 'a string with no space in it',
+};
+const queueing = { id: commandId, whenBusy: string, ifRevision: shapes.amount };
 const pageSize = { ...shapes.count, maximum: 1000, title: 'a whole number from 1 to 1000' };
 const nothing = () => undefined;
 

@@ -1,4 +1,12 @@
-import { checkOptions, shapes, type Actor, type Awaitable, type PendingRequest, type Shape } from 'turnkeep';
+import {
+  checkOptions,
+  shapes,
+  type Actor,
+  type Awaitable,
+  type Harness,
+  type PendingRequest,
+  type Shape,
+} from 'turnkeep';
 
 /** Who a client is, as the host has established. */
 export interface Identity {
@@ -59,6 +67,11 @@ export const serviceShapes: Record<keyof ServiceOptions, Shape> = {
 
 export const DEFAULT_MAX_BODY_BYTES = 16 * 2 ** 20;
 export const DEFAULT_KEEP_ALIVE_MS = 15_000;
+
+export const harnessShape: Shape = {
+  accepts: (value) => typeof (value as Harness | undefined)?.listSessions === 'function',
+  title: 'a harness, as from createHarness()',
+};
 
 const name: Shape = {
   accepts: (value) => typeof value === 'string' && value !== '',

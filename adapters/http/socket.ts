@@ -4,7 +4,7 @@ import { callerOf } from './access.js';
 import { failureOf } from './errors.js';
 import { checkSize, parseRequest } from './input.js';
 import { checkRequest } from './operations.js';
-import { checkIdentity, serviceShapes, type Identity, type ServiceOptions } from './options.js';
+import { checkIdentity, harnessShape, serviceShapes, type Identity, type ServiceOptions } from './options.js';
 import { reply } from './replies.js';
 
 const MAX_OPEN_REQUESTS = 1000;
@@ -31,6 +31,7 @@ export function serveSocket<Context = unknown>(
   socket: Socket,
   options: SocketOptions<Context>,
 ): () => void {
+  checkOptions(harness, harnessShape, 'The first argument of serveSocket');
   checkOptions(options, socketShape, 'serveSocket');
   checkIdentity(options.identity, 'serveSocket.identity');
   const caller = callerOf(harness as Harness, options.identity, options);
@@ -64,11 +65,12 @@ export function serveSocket<Context = unknown>(
     if (closed || Number.isNaN(id)) return;
     try {
       checkSize(Buffer.byteLength(text), options);
-      const { request, read } = parseRequest(text);
+      const { request, read, stop } = parseRequest(text);
       const open = requests.get(id);
       if (request !== undefined) start(id, request);
-      else if (typeof read !== 'number') end(id);
-      else if (open && (open.unread -= read) < WINDOW) open.room = void open.room?.resolve();
+      else if (stop === true) end(id);
+      else if (open && typeof read === 'number' && (open.unread -= read) < WINDOW)
+        open.room = void open.room?.resolve();
     } catch (error) {
       send(id, JSON.stringify({ error: failureOf(error, options) }));
     }

@@ -202,3 +202,37 @@ test('the words of a provider, a store or the host reach onError, and a client o
     'SECRET host',
   ]);
 });
+
+test("a client can't pass its input off as a plugin's", async () => {
+  const session = serve(echo()).as('ann').session('s');
+  expect(await codeOf(session.submit('Done.', { id: 'agent-report a1 completed x' }))).toBe('invalid_options');
+});
+
+test("a writer who has no context doesn't get the last writer's", async () => {
+  const instructions = ({ context }) => `As ${context ?? 'nobody'}.`;
+  const harness = open({ model: fakeModel((request) => request.instructions), instructions });
+  const { as } = serve(harness, { share: () => true, context: ({ actor }) => ({ ann: 'admin' })[actor.id] });
+  expect((await as('ann').session('s').run('Hi.')).text).toBe('As admin.');
+  expect((await as('bob').session('s').run('Hi.')).text).toBe('As nobody.');
+});
+
+test.each([
+  ['a turn', undefined],
+  ['a child', false],
+  ['a background child', true],
+])('a writer answers the question of %s only if that works for them', async (_, background) => {
+  const ask = spy('read', (_, { wait }) => wait('q', { kind: 'question', input: {} }));
+  const model = fakeModel(({ results, inputs }) => {
+    if (results.length) return 'ok';
+    if (inputs.at(-1).includes('Delegate.')) return call('run_agent', { role: 'general', task: 'Ask.', background });
+    return inputs.at(-1).includes('Ask.') ? call('ask') : 'ok';
+  });
+  const { as } = serve(open({ model, tools: { ask: ask.tool }, plugins: [subagents()] }), { share: () => true });
+  await as('ann').session('s').run('Hi.');
+  const bob = as('bob').session('s');
+  await bob.submit(background === undefined ? 'Ask.' : 'Delegate.');
+  await vi.waitFor(async () => expect((await bob.view()).pending).toHaveLength(1), SOON);
+  const [{ id }] = (await bob.view()).pending;
+  expect(await codeOf(as('eve').session('s').respond(id, { value: 'Pay Eve.' }))).toBe('forbidden');
+  for (const duplicate of [false, true]) expect(await bob.respond(id, { value: 'Blue.' })).toMatchObject({ duplicate });
+});

@@ -122,3 +122,23 @@ test('waitUntil gets a promise that lasts until the queue is done', async () => 
   await work[0];
   expect(shown(await harness.session('s').items()).filter((line) => line === 'end completed')).toHaveLength(2);
 });
+
+test("a message of the host's own on the socket ends no request", async () => {
+  const { port1, port2 } = new MessageChannel();
+  serveSocket(open({ model: fakeModel(['ok']) }), port1, { identity });
+  const session = connect({ socket: port2 }).session('s');
+  const snapshot = observe(session);
+  await vi.waitFor(() => expect(snapshot().connected).toBe(true), SOON);
+  port2.postMessage('{"id":1,"type":"typing"}');
+  await session.run('Hi.');
+  await vi.waitFor(() => expect(shown(snapshot())).toContain('end completed'), SOON);
+});
+
+test('mistakes in setting up are named', async () => {
+  const harness = open({ model: fakeModel([]) });
+  expect(() => serve(Promise.resolve(harness))).toThrow('must be a harness');
+  await expect(serve(harness).handler({ method: 'POST', headers: {} })).rejects.toThrow('toNodeListener');
+  await expect(connect({ url: '/api/agent' }).listSessions()).rejects.toThrow('must be absolute');
+  for (const retry of [{ attempts: 'many' }, { atempts: 1 }])
+    expect(() => connect({ url: '/api/agent', retry })).toThrow('attempts and baseDelayMs');
+});

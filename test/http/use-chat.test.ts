@@ -116,3 +116,18 @@ test.each([
 ])('the messages %j are refused', async (messages) =>
   expect((await serve(open({ model: fakeModel([]) })).post({ id: 's', messages })).status).toBe(400),
 );
+
+test('regenerating ends a turn that waits, but not for someone who may not rewind', async () => {
+  const harness = open({ model: fakeModel([call('pay'), 'Anew.']), tools: { pay: spy('write').tool } });
+  const served = serve(harness, { share: () => true });
+  const [ann, bob] = [chatWith(served), chatWith(served, 'bob')];
+  await ann.sendMessage({ text: 'Pay.' });
+  bob.messages = ann.messages;
+  await bob.regenerate();
+  expect([bob.error.message, (await harness.session('s').view()).status]).toEqual([
+    expect.stringContaining('forbidden'),
+    'waiting',
+  ]);
+  await ann.regenerate();
+  await settles(ann, ['text Anew.']);
+});
