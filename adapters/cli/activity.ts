@@ -15,6 +15,8 @@ export class Activity {
   readonly #screen: Screen;
   readonly #prose: Prose | undefined;
   readonly #running = new Map<string, { tool: string; input: unknown; diff?: string }>();
+  /** Those of this turn, since each run of a session repeats the ones about its set-up. */
+  readonly #warnings = new Set<string>();
   #began = Date.now();
   #shown: Promise<void> = Promise.resolve();
 
@@ -93,7 +95,11 @@ export class Activity {
         return this.#endCall(event, session);
       case 'context.compacted':
         return event.kind === 'summary' ? this.#note('dim', 'The conversation so far was summarised.') : undefined;
+      case 'turn.started':
+        return event.sessionId === session.id ? this.#warnings.clear() : undefined;
       case 'warning':
+        if (this.#warnings.has(event.message)) return;
+        this.#warnings.add(event.message);
         return this.#note('yellow', `Warning: ${visible(event.message)}`);
       case 'turn.ended':
         return this.#endTurn(event);

@@ -62,11 +62,16 @@ function defaultPlugins(values: Project['values'], root: string, attended: boole
   return Object.entries(features).flatMap(([key, create]) => (key in values ? [] : create()));
 }
 
-export const newSession = ({ harness }: Agent): Session => harness.session(randomBytes(4).toString('hex'));
+export const newSession = ({ harness }: Agent): Session => harness.session(randomBytes(6).toString('hex'));
 
-/** The session whose id starts with `id`, or the latest. */
+/**
+ * The session whose id starts with `id`, or the latest. Only its parent drives a child. An id with a slash is a
+ * workflow's or another host's, so it has to be asked for.
+ */
 export async function earlierSession({ harness }: Agent, id: string | undefined): Promise<Session> {
-  return harness.session((await findSession(harness.store, { harness: harness.name, tenant: '' }, id)).id);
+  const filter = { harness: harness.name, tenant: '', child: false };
+  const record = await findSession(harness.store, filter, id, (latest) => !latest.id.includes('/'));
+  return harness.session(record.id);
 }
 
 export async function chooseSession(agent: Agent, args: Arguments): Promise<Session> {

@@ -74,37 +74,46 @@ const TAKES = {
   'a chat': `${AGENT} continue resume`,
 };
 
+type NumberKind = typeof COUNT;
+const COUNT = { form: /^\d{1,9}$/, fits: (value: number) => value > 0, title: 'a whole number, 1 or more' };
+const DOLLARS = { ...COUNT, form: /^\d*\.?\d+$/, title: 'an amount in US dollars above 0, such as 2.50' };
+const PORT = { ...COUNT, fits: (value: number) => value < 2 ** 16, title: 'a port number, up to 65535' };
+
 export type Arguments = ReturnType<typeof parseArguments>;
 
 export function parseArguments(args: string[]) {
-  const { values, positionals } = parse(args);
+  const { values, positionals } = parse(args.join() === 'help' ? ['--help'] : args);
   const command = values.print ? undefined : COMMANDS.find((name) => name === positionals[0]);
   const words = positionals.slice(command ? 1 : 0);
-  const way = command ?? (values.web ? '--web' : values.print || !process.stdin.isTTY ? '-p' : 'a chat');
+  const print = values.print || !process.stdin.isTTY || !process.stdout.isTTY;
+  const way = command ?? (values.web ? '--web' : print ? '-p' : 'a chat');
   const taken = `${TAKES[way]} help version config store schema`.split(' ');
   const stray = Object.keys(values).find((name) => !taken.includes(name));
   if (stray) throw new UsageError(`--${stray} doesn't go with ${way}. See turnkeep --help.`);
   const most = { sessions: 0, '--web': 0, replay: 1, stats: 1 }[way as string] ?? Infinity;
   if (words.length > most) throw new UsageError(`${way} doesn't take "${words[most]}". See turnkeep --help.`);
   if (values.continue && values.resume !== undefined) throw new UsageError('Give --continue or --resume, not both.');
+  if (values.jsonl && values.step !== undefined) throw new UsageError('Give --jsonl or --step, not both.');
   const empty = Object.entries(values).find(([name, value]) => value === '' && name !== 'tenant' && name !== 'name');
   if (empty) throw new UsageError(`--${empty[0]} is empty.`);
   if (values.mode !== undefined && !MODES.includes(values.mode as PermissionMode))
     throw new UsageError(`--mode must be one of ${MODES.join(', ')}.`);
 
-  const number = (name: keyof typeof values, form = /^[1-9]\d{0,8}$/, title = 'a whole number, 1 or more') => {
+  const number = (name: keyof typeof values, { form, fits, title }: NumberKind = COUNT) => {
     if (values[name] === undefined) return undefined;
-    if (!form.test(String(values[name]))) throw new UsageError(`--${name} must be ${title}.`);
-    return Number(values[name]);
+    const value = Number(values[name]);
+    if (!form.test(String(values[name])) || !fits(value)) throw new UsageError(`--${name} must be ${title}.`);
+    return value;
   };
   return {
     ...values,
     command,
+    print,
     /** The prompt, or the session of a command. */
     text: words.join(' '),
     mode: values.mode as PermissionMode | undefined,
-    limits: { steps: number('max-steps'), costUsd: number('max-cost', /^\d*\.?\d+$/, 'an amount in US dollars') },
-    port: number('port', /^\d{1,5}$/, 'a port number'),
+    limits: { steps: number('max-steps'), costUsd: number('max-cost', DOLLARS) },
+    port: number('port', PORT),
     limit: number('limit'),
     step: number('step'),
   };
@@ -114,6 +123,15 @@ function parse(args: string[]) {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    throw new UsageError(`${(error as Error).message.split(/\.\s/)[0]}. See turnkeep --help.`);
+    const looksLikeText = args.some((word) => /^-[^=]*\s/.test(word));
+    const advice = looksLikeText ? 'Put -- before a prompt that starts with a dash.' : 'See turnkeep --help.';
+    throw new UsageError(`${(error as Error).message.split(/\.\s/)[0]}. ${advice}`);
   }
+}
+
+/** How to go on with a session. Options are only named, since a store's URL may hold a password. */
+export function resumeAdvice(args: Arguments, sessionId: string): string {
+  const same = (['model', 'config', 'store', 'schema'] as const).filter((name) => args[name] !== undefined);
+  const options = same.map((name) => `--${name}`).join(', ');
+  return `turnkeep -r ${sessionId}${options && ` (and the same ${options})`}`;
 }

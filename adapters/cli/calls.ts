@@ -43,17 +43,28 @@ export function subjectOf(input: unknown = {}): string {
 export function callLines({ tool, input, status, output = '' }: ShownCall, paint: Paint, width: number): string[] {
   const name = brief(tool, 64);
   const todos = status === 'ok' && tool === 'todo_write' ? todoLines(input, paint, width) : undefined;
-  const lines = output.trim() ? outputLines(output) : [];
+  const { printed, failure } = tool === 'run_shell' && status === 'ok' ? commandResult(output) : { printed: output };
+  const lines = printed.trim() ? outputLines(printed) : [];
   const sized = status === 'ok' && BULKY.has(tool);
-  const size = sized ? paint('dim', ` ${plural(lines.length, 'line')}`) : '';
-  const subject = todos ? '' : brief(subjectOf(input), Math.max(10, width - name.length - (sized ? 16 : 4)));
-  const head = `${paint(...MARKS[status])} ${paint('bold', name)} ${subject}`.trimEnd() + size;
+  const note = sized ? ` ${plural(lines.length, 'line')}` : failure ? ` ${failure}` : '';
+  const subject = todos ? '' : brief(subjectOf(input), Math.max(10, width - name.length - note.length - 4));
+  const mark = paint(...MARKS[failure ? 'error' : status]);
+  const head = `${mark} ${paint('bold', name)} ${subject}`.trimEnd() + paint(failure ? 'red' : 'dim', note);
   // What follows a refusal is advice to the model.
   const shown = sized ? [] : status === 'denied' ? lines.slice(0, 1).map((line) => line.split(/(?<=\.) /)[0]!) : lines;
   const excerpt = firstOf(shown, OUTPUT_LINES).map((line) =>
     paint('dim', `  ${fitted(line.replaceAll('\t', '  '), width - 3)}`),
   );
   return [head, ...(todos ?? excerpt)];
+}
+
+/** A command that fails is still a call that worked, and says so only in its last line, which an excerpt would lose. */
+function commandResult(output: string): { printed: string; failure?: string } {
+  const ending = /(?:^|\n)\[(?:No output\. )?(Exit code \d+|Ended by SIG\w+)\.\]$/.exec(output);
+  const lines = output.slice(0, ending?.index).split(/\r?\n/);
+  // A progress bar redraws its line after a carriage return.
+  const printed = lines.map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n');
+  return { printed, failure: ending && ending[1] !== 'Exit code 0' ? `(${ending[1]})` : undefined };
 }
 
 function todoLines(input: unknown, paint: Paint, width: number): string[] | undefined {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HarnessError, messageOf, type PendingRequest, type Session } from 'turnkeep';
 import { Activity } from './activity.js';
 import { chooseSession, onSignals, openAgent, type Agent } from './agent.js';
-import { EXIT, type Arguments } from './arguments.js';
+import { EXIT, resumeAdvice, type Arguments } from './arguments.js';
 import { Keyboard } from './keyboard.js';
 import { answerOf, askTrust, type Terminal } from './prompts.js';
 import { Screen } from './screen.js';
@@ -31,7 +31,7 @@ export async function chat(args: Arguments): Promise<number> {
       leave();
       return false;
     });
-    if (!leaving) await new Chat(agent, terminal, leave).run(await chooseSession(agent, args), args.text);
+    if (!leaving) await new Chat(agent, terminal, leave).run(await chooseSession(agent, args), args);
   } catch (error) {
     if (!leaving) throw error;
   } finally {
@@ -72,8 +72,9 @@ class Chat implements ChatControls {
     };
   }
 
-  async run(session: Session, first: string): Promise<void> {
+  async run(session: Session, args: Arguments): Promise<void> {
     const { screen, agent } = this;
+    const first = args.text.trim();
     const { mode = agent.mode } = await session.view();
     screen.lines([
       `${screen.paint('bold', 'turnkeep')} ${screen.paint('dim', visible(dotted(agent.modelName, `${mode} mode`, agent.root)))}`,
@@ -88,7 +89,8 @@ class Chat implements ChatControls {
       while (!this.done) await this.#next();
     } finally {
       screen.status(undefined);
-      if (this.#stored) screen.lines([screen.paint('dim', visible(`To go on: turnkeep -r ${this.session.id}`))]);
+      if (this.#stored)
+        screen.lines([screen.paint('dim', visible(`To go on: ${resumeAdvice(args, this.session.id)}`))]);
     }
   }
 

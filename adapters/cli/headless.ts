@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
-import { HarnessError, messageOf, type Session, type TurnResult } from 'turnkeep';
+import type { Session, TurnResult } from 'turnkeep';
 import { Activity } from './activity.js';
 import { chooseSession, onSignals, openAgent, type Agent } from './agent.js';
-import { EXIT, UsageError, type Arguments } from './arguments.js';
+import { EXIT, resumeAdvice, UsageError, type Arguments } from './arguments.js';
 import { endingText, subjectOf } from './calls.js';
+import { exitCodeOf, failureOf, type Failure } from './failure.js';
 import type { AskTrust } from './project.js';
 import { Screen } from './screen.js';
 import { brief, exact, jsonLine, visible } from './text.js';
@@ -14,7 +15,7 @@ const STDIN_HINT_MS = 3000;
 type Report = Partial<Omit<TurnResult, 'status'>> & {
   status: TurnResult['status'] | 'failed';
   sessionId?: string;
-  error?: { code: string; message: string };
+  error?: Failure['error'];
 };
 
 /** With nobody to ask, a config that isn't trusted yet stays so. */
@@ -41,11 +42,9 @@ export async function headless(args: Arguments): Promise<number> {
     await activity.shown();
     if (args.json) process.stdout.write(jsonLine(report));
     else if (report.text) process.stdout.write(`${visible(report.text.trimEnd())}\n`);
-    screen.lines(explanationOf(report));
-    return EXIT[report.status];
-  } catch (error) {
-    if (args.json) process.stdout.write(jsonLine(failureOf(error)));
-    throw error;
+    screen.lines(explanationOf(report, args));
+    // A mistake in the set-up may show only once the turn is tried.
+    return report.error ? exitCodeOf({ status: 'failed', error: report.error }) : EXIT[report.status];
   } finally {
     await agent?.harness.close();
   }
@@ -66,20 +65,16 @@ async function runTurn({ harness }: Agent, session: Session, prompt: string): Pr
   }
 }
 
-function failureOf(error: unknown): Report {
-  const code =
-    error instanceof HarnessError ? error.code : error instanceof UsageError ? 'invalid_options' : 'turn_failed';
-  return { status: 'failed', error: { code, message: messageOf(error) } };
-}
-
-function explanationOf(report: Report): string[] {
+function explanationOf(report: Report, args: Arguments): string[] {
   if (report.status !== 'waiting') return [endingText(report) ?? []].flat();
   return [
     ...report.pending!.map(
       ({ kind, tool, input }) =>
         `Waiting for ${kind === 'approval' ? 'approval' : 'an answer'}: ${brief(exact(`${tool} ${subjectOf(input)}`), 200)}`,
     ),
-    visible(`Answer with turnkeep -r ${report.sessionId}, or allow such calls beforehand with --allow or --mode.`),
+    visible(
+      `Answer with ${resumeAdvice(args, report.sessionId!)}, or allow such calls beforehand with --allow or --mode.`,
+    ),
   ];
 }
 
@@ -98,5 +93,9 @@ async function readStdin(): Promise<string> {
   } finally {
     clearTimeout(timer);
   }
-  return Buffer.concat(chunks).toString();
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  } catch {
+    throw new UsageError("stdin isn't UTF-8 text. Convert it, or name the file in the prompt instead.");
+  }
 }

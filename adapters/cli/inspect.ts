@@ -6,6 +6,8 @@ import {
   memoryStore,
   messageOf,
   type Harness,
+  type ModelRequest,
+  type Session,
   type SessionKey,
   type SessionStore,
 } from 'turnkeep';
@@ -16,7 +18,7 @@ import { isPostgres, openProject, storeAt } from './project.js';
 import { requestText, timelineText } from './replay.js';
 import { listSessions, sessionsText, statsText } from './reports.js';
 import { Screen } from './screen.js';
-import { jsonLine, safeJson } from './text.js';
+import { brief, jsonLine, safeJson } from './text.js';
 
 const DEFAULT_LIMIT = 30;
 
@@ -58,7 +60,7 @@ export async function inspect(command: Command, args: Arguments): Promise<number
       const record = await findSession(store, filter, args.text);
       const session = readerOf(record).session(record.id);
       if (args.jsonl) for await (const line of exportJsonLines(session)) process.stdout.write(safeJson(line));
-      else if (args.step) show(await session.requestAt(args.step), requestText);
+      else if (args.step) show(await requestAt(session, args.step), requestText);
       else show(await timelineOf(session), timelineText);
     }
     return EXIT.completed;
@@ -66,6 +68,14 @@ export async function inspect(command: Command, args: Arguments): Promise<number
     await Promise.all([...readers.values()].map((reader) => reader.close()));
     await store.close();
   }
+}
+
+async function requestAt(session: Session, step: number): Promise<ModelRequest> {
+  const { turns } = await timelineOf(session, { rewound: true });
+  const steps = turns.flatMap((turn) => turn.steps.flatMap(({ seq, model }) => (model ? seq : [])));
+  if (steps.includes(step)) return session.requestAt(step);
+  const advice = steps.length ? `Steps go by their entry in the log: ${brief(steps.join(', '), 80)}` : 'It has none.';
+  throw new UsageError(`Session "${session.id}" has no step ${step}. ${advice}`);
 }
 
 async function existingStore(args: Arguments): Promise<SessionStore> {

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
-import { EXIT, HELP, parseArguments, UsageError, type Arguments } from './arguments.js';
-import { paintFor, visible } from './text.js';
+import { EXIT, HELP, parseArguments, type Arguments } from './arguments.js';
+import { exitCodeOf, failureOf } from './failure.js';
+import { jsonLine, paintFor, visible } from './text.js';
 
 /** Each command loads only what it needs. Resolves to the exit code. */
 async function run(args: Arguments): Promise<number> {
@@ -12,16 +13,16 @@ async function run(args: Arguments): Promise<number> {
   }
   if (args.command) return (await import('./inspect.js')).inspect(args.command, args);
   if (args.web) return (await import('./web.js')).web(args);
-  if (args.print || !process.stdin.isTTY || !process.stdout.isTTY)
-    return (await import('./headless.js')).headless(args);
+  if (args.print) return (await import('./headless.js')).headless(args);
   return (await import('./chat.js')).chat(args);
 }
 
 function report(error: unknown): number {
-  const { message = String(error), code } = error as { message?: string; code?: string };
-  process.stderr.write(`${paintFor(process.stderr)('red', 'turnkeep:')} ${visible(message)}\n`);
-  const isUsage = error instanceof UsageError || code === 'invalid_options' || code === 'missing_package';
-  return isUsage ? EXIT.usage : EXIT.failed;
+  const failure = failureOf(error);
+  // The arguments may be what is wrong, so this can't wait for them to be parsed.
+  if (process.argv.includes('--json')) process.stdout.write(jsonLine(failure));
+  process.stderr.write(`${paintFor(process.stderr)('red', 'turnkeep:')} ${visible(failure.error.message)}\n`);
+  return exitCodeOf(failure);
 }
 
 // A reader such as `head` may go away at any time. A turn still runs to its end.

@@ -24,6 +24,8 @@ export async function chooseModel(
   const keyed = baseURL ? undefined : BY_KEY.find(({ key }) => process.env[key]);
   const name = option ?? config.model ?? (TURNKEEP_MODEL || (keyed && `${keyed.provider}:${keyed.id}`));
   if (!name) throw new UsageError(NO_MODEL);
+  if (baseURL && !(/^https?:\/\//i.test(baseURL) && URL.canParse(baseURL)))
+    throw new UsageError('MODEL_BASE_URL must be a URL that starts with http:// or https://.');
   const providers = { ...(baseURL && { local: { baseURL, apiKey } }), ...config.providers };
   const builtIn = BY_KEY.find(({ provider }) => name.startsWith(`${provider}:`));
   if (builtIn && !process.env[builtIn.key] && !config.providers?.[builtIn.provider]?.apiKey)

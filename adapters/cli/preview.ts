@@ -53,7 +53,8 @@ export async function previewOf(
 
 async function contentOf(path: string): Promise<string> {
   const info = await stat(path).catch(() => undefined);
-  if (!info?.isFile() || info.size > MAX_DIFF_BYTES) return '';
+  if (!info?.isFile()) return '';
+  if (info.size > MAX_DIFF_BYTES) return `(all ${info.size} bytes that the file holds now)`;
   // The tool keeps a file's own line ends.
   return (await readFile(path, 'utf8').catch(() => '')).replaceAll('\r\n', '\n');
 }

@@ -48,7 +48,8 @@ export function prepareHome(root: string): void {
 /** Rules that ask before a command that names the state folder or the store, which an `allow` rule might cover. */
 export function stateRules({ store }: Project): string[] {
   const ownFile = isPostgres(store) || store.startsWith(homeOf()) ? [] : [store];
-  return [homeOf(), ...ownFile].map((name) => `run_shell(*${name}*)`);
+  const underHome = homeOf().startsWith(homedir() + sep) ? [`HOME*${homeOf().slice(homedir().length)}`] : [];
+  return [homeOf(), ...underHome, ...ownFile].map((name) => `run_shell(*${name}*)`);
 }
 
 export async function openProject(
@@ -84,8 +85,10 @@ async function trustIn(inspection: ConfigInspection, record: string, ask: AskTru
 }
 
 function locate(location: string, dir: string): string {
-  if (isPostgres(location) || location === ':memory:') return location;
   // A mistyped URL may hold a password, so it isn't repeated.
+  if (isPostgres(location) && !URL.canParse(location.replace('@/', '@host/')))
+    throw new UsageError("The store's URL is malformed. Check its port, and percent-encode any # / ? in its password.");
+  if (isPostgres(location) || location === ':memory:') return location;
   if (/^\w[\w+]+:\/\//.test(location)) throw new UsageError("A store is a SQLite file's path, or a postgres:// URL.");
   return resolve(dir, location);
 }

@@ -45,7 +45,7 @@ async function approval(
     ...preview,
     ...(request.reason ? boxed(request.reason, width, (piece) => paint('yellow', piece)) : []),
     ...(tall ? [paint('yellow', `That is ${preview.length} lines. Scroll up to read them all.`)] : []),
-    paint('dim', 'y yes · a always, for the same target in this session · n no · or say what to do instead'),
+    paint('dim', 'y yes · n no · a always, for this target and session · or say what to do'),
   ]);
   for (;;) {
     const line = await keyboard.ask(paint('yellow', 'allow? '));

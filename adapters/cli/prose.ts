@@ -19,9 +19,9 @@ export class Prose {
   }
 
   add(delta: string): void {
-    const tokens = (this.#pending + delta).match(/\n|[ \t]+|[^ \t\n]+/g) ?? [];
+    const tokens = (this.#pending + delta).replaceAll('\r\n', '\n').match(/\n|[ \t]+|[^ \t\n]+/g) ?? [];
     const last = tokens.at(-1) ?? '';
-    const mayGrow = /[^ \t\n]$/.test(last) && (last.length < LONGEST_WORD || /[\ud800-\udbff]$/.test(last));
+    const mayGrow = /[^ \t\n]$/.test(last) && (last.length < LONGEST_WORD || /[\r\ud800-\udbff]$/.test(last));
     this.#pending = mayGrow ? tokens.pop()! : '';
     for (const token of tokens) this.#take(token);
   }

@@ -80,12 +80,25 @@ const COMMANDS: Record<string, SlashCommand> = {
   },
 };
 
-/** A line that starts with a path isn't one. */
-export const isSlashCommand = (line: string): boolean => /^\/[a-z]+( +\S+)?$/.test(line.trim());
+const ALIASES: Record<string, string> = { quit: 'exit', clear: 'new' };
+
+function parse(line: string): { name: string; words: string[] } {
+  const [name = '', ...words] = line.trim().slice(1).split(/\s+/);
+  return { name: Object.hasOwn(ALIASES, name) ? ALIASES[name]! : name, words };
+}
+
+/** A sentence that starts with a path isn't one. */
+export function isSlashCommand(line: string): boolean {
+  const { name, words } = parse(line);
+  return /^\s*\/[a-z]+(\s|$)/.test(line) && (words.length < 2 || Object.hasOwn(COMMANDS, name));
+}
 
 export async function runSlashCommand(line: string, chat: ChatControls): Promise<void> {
-  const [name = '', argument = ''] = line.trim().slice(1).split(/ +/);
+  const { name, words } = parse(line);
   if (!Object.hasOwn(COMMANDS, name)) throw new UsageError(`There is no command /${name}. See /help.`);
-  const text = await COMMANDS[name]!.run(chat, argument);
+  const command = COMMANDS[name]!;
+  if (words.length > (command.argument ? 1 : 0))
+    throw new UsageError(`/${name} takes ${command.argument ? `only ${command.argument}` : 'no argument'}.`);
+  const text = await command.run(chat, words[0] ?? '');
   if (text) chat.screen.lines([text]);
 }

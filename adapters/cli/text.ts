@@ -8,8 +8,8 @@ const HIDDEN = /(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Poi
 
 const spelled = (character: string) => `\\u{${character.codePointAt(0)!.toString(16)}}`;
 
-/** Text that can't drive a terminal. Each character is judged alone, so it makes no difference where a stream is cut. */
-export const visible = (text: string): string => text.replace(ACTIVE, spelled);
+/** Text that can't drive a terminal. That holds wherever a stream is cut, since each character is judged alone. */
+export const visible = (text: string): string => text.replaceAll('\r\n', '\n').replace(ACTIVE, spelled);
 
 /** For what a person is to approve: every character shows. */
 export const exact = (text: string): string => text.replace(HIDDEN, spelled);

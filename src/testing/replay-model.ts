@@ -35,7 +35,7 @@ export async function replayModel(
 ): Promise<ReplayModel> {
   checkOptions(options, optionsShape, 'replayModel');
   const logs = (await Promise.all([recorded].flat().map(logsOf))).flat();
-  const tracks = logs.map(([id, log]) => ({ id, next: 0, ...readRecording(log) }));
+  const tracks = logs.map(([id, log]) => ({ id, next: 0, ...readTrack(id, log) }));
   const first = tracks.find(({ steps }) => steps.length)?.steps[0];
   if (!first) throw new HarnessError('not_found', 'The recording has no steps. Check the session id and the store.');
   let departure: string | undefined;
@@ -77,6 +77,15 @@ export async function replayModel(
   };
 }
 
+function readTrack(id: string, log: Entry[]): ReturnType<typeof readRecording> {
+  try {
+    return readRecording(log);
+  } catch (cause) {
+    const message = `The recording of session "${id}" has entries that are missing or changed. Export it again.`;
+    throw new HarnessError('invalid_input', message, { cause });
+  }
+}
+
 async function logsOf(recording: Recording): Promise<[string, Entry[]][]> {
   const shape = shapes.orImplementation('entries', { type: 'string', title: 'a session, or its JSON Lines' });
   checkOptions(recording, shape, 'The recording');
@@ -92,7 +101,7 @@ async function logsOf(recording: Recording): Promise<[string, Entry[]][]> {
 function parseLine(line: string, number: number): Entry & { sessionId: string } {
   let cause: unknown;
   try {
-    const entry = JSON.parse(line) as Entry & { sessionId: string };
+    const entry = JSON.parse(line.trim()) as Entry & { sessionId: string };
     if (typeof entry.seq === 'number') return entry;
   } catch (error) {
     cause = error;

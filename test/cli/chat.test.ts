@@ -89,3 +89,28 @@ test("a folder's config does nothing until it is trusted, and trust ends when it
   appendFileSync(join(cwd, 'turnkeep.yaml'), 'memory: true\n');
   expect(await run(['-p', 'go'])).toMatchObject({ code: 3, stderr: expect.stringContaining("isn't trusted") });
 });
+
+test('a slash command with words too many is refused, and a file too large to compare shows as replaced', async () => {
+  const replies = [calls(['read_file', { path: 'big' }], ['write_file', { path: 'big', content: 'x' }]), 'One\r\ntwo'];
+  const { terminal, requests } = await project(replies, { big: 'line\n'.repeat(500_000) });
+  const chat = terminal('Shrink');
+  await chat.see('│ -(all 2500000 bytes', '│ +x', 'allow? ');
+  chat.type('n\r');
+  await chat.see('One\ntwo', '› ');
+  for (const [line, answer] of [
+    ['/undo 3', '/undo takes no argument'],
+    ['/compact keep the plan', '/compact takes no argument'],
+    ['/mode plan now', '/mode takes only [mode]'],
+  ]) {
+    chat.type(`${line}\r`);
+    await chat.see(answer, '› ');
+  }
+  chat.type('/quit\r');
+  expect([await chat.exited, requests().length]).toEqual([0, 2]);
+});
+
+test('with its output redirected, the command is headless and takes --json', async () => {
+  const { cwd, terminal } = await project(['Hello.']);
+  expect(await terminal('Hi --json > out.json').exited).toBe(0);
+  expect(JSON.parse(readFileSync(join(cwd, 'out.json'), 'utf8')).text).toBe('Hello.');
+});

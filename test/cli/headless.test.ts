@@ -72,6 +72,8 @@ test('mistakes exit with 2 and say what to do; help and version need nothing', a
   for (const [args, code, text] of [
     [['--version'], 0, version],
     [['--help'], 0, 'Exit codes'],
+    [['help'], 0, 'Exit codes'],
+    [['--web', '--port', '70000'], 2, '--port must be'],
     [['--modle', 'x'], 2, "Unknown option '--modle'"],
     [['sessions', '--mode', 'edit'], 2, "--mode doesn't go with sessions"],
     [['-p', 'go'], 2, 'No model is set'],
@@ -79,4 +81,46 @@ test('mistakes exit with 2 and say what to do; help and version need nothing', a
     const result = await run(args, { env: { ANTHROPIC_API_KEY: '' } });
     expect([result.code, code ? result.stderr : result.stdout]).toEqual([code, expect.stringContaining(text)]);
   }
+});
+
+test.each([
+  [['-p', 'go', '--bad'], {}, "Unknown option '--bad'"],
+  [['-p', '- a list'], {}, 'Put -- before a prompt'],
+  [['-p', 'go', '--max-cost', '0'], {}, '--max-cost must be an amount'],
+  [['-p', 'go', '--store', 'postgres://me:se#cret@127.0.0.1:x/app'], {}, "store's URL is malformed"],
+  [['-p', 'go', '-m', 'local:m'], { env: { MODEL_BASE_URL: 'no-scheme' } }, 'MODEL_BASE_URL must be a URL'],
+  [['-p', 'go'], { stdin: Buffer.from('\ufeffcafé', 'utf16le') }, "stdin isn't UTF-8"],
+  [['replay', '--jsonl', '--step', '3'], {}, 'not both'],
+])('with --json, the mistake in %j is JSON too, and reaches no model', async (args, options, text) => {
+  const { run, requests } = await project();
+  const { code, stdout, stderr } = await run([...args, '--json'], options);
+  const error = { code: 'invalid_options', message: expect.stringContaining(text) };
+  expect([code, JSON.parse(stdout), requests()]).toEqual([2, { status: 'failed', error }, []]);
+  expect(stdout + stderr).not.toContain('cret');
+});
+
+test("a provider's missing package is named, with where it goes", async () => {
+  const hide = `import { registerHooks } from 'node:module';
+    registerHooks({ resolve: (name, context, next) => next(name.replace('@ai-sdk/anthropic', 'absent'), context) });`;
+  const { run } = await project([], { 'hide.mjs': hide });
+  const { code, stderr } = await run(['-p', 'go'], { env: { NODE_OPTIONS: '--import ./hide.mjs' } });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/npm install @ai-sdk\/anthropic\n.*--global/)]);
+});
+
+test('a command that fails is marked so, however long its output, and a warning shows once', async () => {
+  const commands = ['seq 20; exit 3', String.raw`printf '10%%\r100%%\n'`, 'true'];
+  const { run } = await project([calls(...commands.map((command) => ['run_shell', { command }])), 'One\r\ntwo']);
+  const { stdout, stderr } = await run(['-p', 'go', '--mode', 'trust', '--deny', 'fetch_ur']);
+  expect(stdout).toBe('One\ntwo\n');
+  expect(stderr).toContain('✗ run_shell seq 20; exit 3 (Exit code 3)\n  1\n');
+  expect(stderr).toMatch(/✓ run_shell printf.*\n {2}100%\n/);
+  expect(stderr).not.toContain('Exit code 0');
+  expect(stderr.match(/Warning: /g)).toHaveLength(1);
+});
+
+test('the state folder asks by way of $HOME too, and the advice names the options to repeat', async () => {
+  const { run } = await project([calls(['run_shell', { command: 'cat "$HOME"/.turnkeep/x' }])]);
+  const env = { HOME: folder(), TURNKEEP_HOME: '' };
+  const { code, stderr } = await run(['-p', 'go', '--mode', 'trust', '--store', 'own.db'], { env });
+  expect([code, stderr]).toEqual([3, expect.stringMatching(/turnkeep -r \w{12} \(and the same --store\)/)]);
 });

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { subagents } from 'turnkeep/agents';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { fakeModel, replayModel } from 'turnkeep/testing';
 import { expect, test } from 'vitest';
@@ -45,4 +46,23 @@ test('a store that is missing is not created', async () => {
   expect(await run(['stats', '--store', 'typo.db'])).toMatchObject({ code: 2 });
   expect(await run(['sessions', '--json'])).toMatchObject({ code: 0, stdout: '[]\n' });
   expect([...readdirSync(cwd), ...readdirSync(env.TURNKEEP_HOME)]).toEqual([]);
+});
+
+test("ids with a slash: a prefix finds the root, -c skips another host's session, and a child isn't resumed", async () => {
+  const { cwd, run } = await project(['First.', 'Second.']);
+  const inStore = (...args) => run([...args, '--store', 'app.db']);
+  const own = JSON.parse((await inStore('-p', 'go', '--json')).stdout).sessionId;
+  const model = fakeModel([call('run_agent', { role: 'explore', task: 'Look' }), 'Seen.', 'Done.']);
+  const store = sqliteStore(join(cwd, 'app.db'));
+  await open({ store, model, plugins: [subagents()] })
+    .session('chat/T1/42')
+    .run('Hi');
+
+  const { sessionId, children } = JSON.parse((await inStore('replay', 'chat/T1', '--json')).stdout);
+  expect([sessionId, children.length]).toEqual(['chat/T1/42', 1]);
+  expect((await inStore('replay', children[0].slice(0, -1))).stdout).toContain('Seen.');
+  expect(await inStore('-r', children[0], '-p', 'go')).toMatchObject({ code: 2 });
+  expect(JSON.parse((await inStore('-c', '-p', 'go', '--json')).stdout)).toMatchObject({ sessionId: own });
+  const noStep = await inStore('replay', own, '--step', '1');
+  expect(noStep).toMatchObject({ code: 2, stderr: expect.stringMatching(/no step 1\..*: \d+, \d+\n/) });
 });

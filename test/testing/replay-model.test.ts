@@ -86,3 +86,12 @@ test('a path or an unknown session is refused', async () => {
   await expect(replayModel('run.jsonl')).rejects.toMatchObject({ code: 'invalid_input' });
   await expect(replayModel(open({ model: fakeModel([]) }).session('no'))).rejects.toMatchObject({ code: 'not_found' });
 });
+
+test('an export may have a BOM and CRLF, and one that lacks an entry is refused by name', async () => {
+  const session = open({ model: fakeModel(['Hello.']) }).session('s');
+  await session.run('Hi');
+  const lines = await Array.fromAsync(exportJsonLines(session));
+  expect((await replayModel(`\ufeff${lines.join('').replaceAll('\n', '\r\n')}`)).inputs).toEqual(['Hi']);
+  const damaged = lines.filter((line) => !line.includes('input.accepted')).join('');
+  await expect(replayModel(damaged)).rejects.toThrow('session "s" has entries that are missing or changed');
+});
