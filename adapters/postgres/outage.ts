@@ -14,11 +14,21 @@ const OUTAGE_ERRNO = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN
 // The driver's own errors have no code.
 const OUTAGE_MESSAGE = /connection terminated|not queryable|read timeout|timeout exceeded when trying|timeout expired/i;
 
+const ADVICE: Record<string, string> = {
+  ERR_INVALID_URL: 'Percent-encode any "/", "?" or "#" in its password.',
+  '42501': "The role must own the store's schemas, or be allowed to create them.",
+};
+
 export const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code);
 
 const isOutage = (error: unknown) =>
   OUTAGE_STATE.test(codeOf(error)) || OUTAGE_ERRNO.test(codeOf(error)) || OUTAGE_MESSAGE.test(messageOf(error));
 const isPassing = (error: unknown) => isOutage(error) || CONFLICT_STATE.test(codeOf(error));
+
+function failure(cause: unknown): HarnessError {
+  const reason = [messageOf(cause) || codeOf(cause), ADVICE[codeOf(cause)]].filter(Boolean).join('. ');
+  return new HarnessError('store_failed', `Postgres failed: ${reason}`, { cause });
+}
 
 /** What a replica knows of its database's absences, and how long it puts up with one. */
 export class Outages {
@@ -62,10 +72,7 @@ export class Outages {
         return await work(attempt > 0);
       } catch (error) {
         if (error instanceof HarnessError) throw error;
-        if (!isPassing(error) || this.#givenUp || performance.now() - began > this.#limitMs)
-          throw new HarnessError('store_failed', `Postgres failed: ${messageOf(error) || codeOf(error)}`, {
-            cause: error,
-          });
+        if (!isPassing(error) || this.#givenUp || performance.now() - began > this.#limitMs) throw failure(error);
       }
       await sleep(Math.min(MAX_PAUSE_MS, 20 * 2 ** attempt) * (0.5 + Math.random()));
     }

@@ -54,6 +54,17 @@ describe('opening', () => {
     expect(await store.append(key, commit(0))).toBe(true);
   });
 
+  test.each([
+    ['postgres:secret/#1', 'Percent-encode'],
+    ['guest:secret', "must own the store's schemas"],
+  ])('signing in as %s fails with advice, and without the password', async (user, advice) => {
+    await server.query('drop role if exists guest; create role guest login');
+    const store = storeOf(server.url.replace('postgres@', `${user}@`));
+    const error = await store.read(key, 0, 1).catch((thrown: unknown) => thrown);
+    expect(error).toMatchObject({ code: 'store_failed', message: expect.stringContaining(advice) });
+    expect(inspect(error, { depth: 9 })).not.toContain('secret');
+  });
+
   test('the tables stay in their own schema, apart from those of the host and of another store', async () => {
     await server.query('create table public.sessions as select 1 as mine');
     await storeOf().append(key, commit(0));
