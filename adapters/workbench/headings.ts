@@ -19,7 +19,8 @@ export async function headingOf(session: Session): Promise<Heading> {
     if (entry.type === 'session.created') parentId = entry.lineage?.parentId;
     if (entry.type === 'input.accepted') {
       const text = entry.call?.tool ?? outputText({ type: 'content', value: entry.content });
-      return { parentId, title: text.trim().slice(0, MAX_TITLE).replace(/\s+/g, ' ').toWellFormed() || undefined };
+      const start = [...text.trim().slice(0, 2 * MAX_TITLE)].slice(0, MAX_TITLE).join('');
+      return { parentId, title: start.replace(/\s+/g, ' ') || undefined };
     }
     if (entry.seq >= MAX_ENTRIES) break;
   }

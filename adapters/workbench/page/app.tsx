@@ -15,6 +15,10 @@ export function App() {
   const [limit, setLimit] = useState(PAGE);
   const list = useRead('sessions', { limit: String(limit) }, useTick(POLL_MS));
   useLayoutEffect(() => addEventListener('hashchange', () => setRoute(currentRoute())), []);
+  const listed = list.value?.sessions.find(({ id }) => id === route.session);
+  useLayoutEffect(() => {
+    document.title = `${listed?.status === 'waiting' ? '● ' : ''}${listed?.title ?? 'Workbench'} · Turnkeep`;
+  }, [listed]);
   useKeys({ n: () => go(newSession()) });
 
   if (list.error?.code === 'unauthorized')

@@ -13,16 +13,12 @@ const tabs = Object.keys(TABS) as Tab[];
 export function SessionPage({ id, route, onStatus }: { id: string; route: Route; onStatus(): void }) {
   const snapshot = useSession(id);
   const { view, connected, error } = snapshot;
-  const { title, parentId } = useRead('heading', { id }, view?.status).value ?? {};
+  const { title, parentId } = useRead('heading', { id }, `${view?.status} ${!view?.revision}`).value ?? {};
   const name = title ?? (view?.revision === 0 ? 'New session' : id);
   const { tab } = route;
 
   useKeys(Object.fromEntries(tabs.map((tab, place) => [place + 1, () => go({ session: id, tab })])));
   useEffect(onStatus, [view?.status]);
-  useEffect(() => {
-    document.title = `${view?.status === 'waiting' ? '● ' : ''}${name} · Turnkeep`;
-    return () => void (document.title = 'Turnkeep workbench');
-  }, [name, view?.status]);
 
   return (
     <>

@@ -1,6 +1,8 @@
 import type { TurnMetrics } from 'turnkeep/metrics';
 import { hrefOf } from '../route.js';
 
+const MAX_LABELLED = 8;
+
 interface Props {
   title: string;
   /** The figure over all turns. */
@@ -36,7 +38,10 @@ export function Bars({ title, total, turns, valueOf, format, top, none, tone }: 
               const label = `${format(value)}, in the turn of ${new Date(turn.at).toLocaleString()}`;
               return (
                 <a href={hrefOf({ session: turn.sessionId, tab: 'replay' })} title={label} tabIndex={-1}>
-                  <i style={{ height: `${(100 * value) / scale}%` }} />
+                  <i
+                    style={{ height: `${(100 * value) / scale}%` }}
+                    data-value={turns.length <= MAX_LABELLED && value ? format(value) : undefined}
+                  />
                 </a>
               );
             })}

@@ -44,7 +44,7 @@ function Charts({ series, usage, compactions, time, ...totals }: Totals) {
         />
         <Bars
           title="Cost"
-          total={`${dollars(usage.costUsd)} in all`}
+          total={usage.costUsd === undefined ? '' : `${dollars(usage.costUsd)} in all`}
           turns={series}
           valueOf={(turn) => turn.usage.costUsd}
           format={dollars}

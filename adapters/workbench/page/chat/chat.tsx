@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { SessionView } from 'turnkeep';
 import type { Item, SessionSnapshot } from 'turnkeep/client';
 import type { ItemPage } from 'turnkeep/protocol';
@@ -6,33 +6,23 @@ import { client } from '../api.js';
 import { useAction } from '../common/hooks.js';
 import { Dot, Empty, Failure } from '../common/parts.js';
 import { Composer } from './composer.js';
+import { useFollowing } from './following.js';
 import { ChatItem } from './items.js';
 import { Progress } from './progress.js';
 import { Request } from './request.js';
 
-const NEAR_END_PX = 60;
 const PHASES: Record<string, string> = { model: 'Thinking', tools: 'Running tools', compacting: 'Summarising' };
 
 export function Chat({ view, items, before, parentId }: SessionSnapshot & { view: SessionView; parentId?: string }) {
   const earlier = useEarlier(view.id, before);
-  const scroller = useRef<HTMLDivElement>(null);
-  const follows = useRef(true);
-  const toEnd = () => follows.current && scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  useLayoutEffect(() => void toEnd(), [view, items]);
-
+  const { scroller, follow } = useFollowing();
   const requests = parentId ? [] : view.pending;
   const isAsked = (item: Item) =>
     item.kind === 'call' && requests.some(({ id, tool }) => tool === item.tool && item.requestIds?.includes(id));
   return (
     <div class="chat">
       <div class="conversation">
-        <div
-          class="scroll"
-          ref={scroller}
-          onScroll={({ currentTarget: box }) =>
-            (follows.current = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX)
-          }
-        >
+        <div class="scroll" ref={scroller}>
           {!items.length && view.status === 'idle' && (
             <Empty title="What should the agent do?">
               Send a message to begin. Each step is recorded, so you can replay just what the model saw.
@@ -57,7 +47,7 @@ export function Chat({ view, items, before, parentId }: SessionSnapshot & { view
         {parentId ? (
           <p class="notice muted">A child session takes its input from its parent, where its requests are answered.</p>
         ) : (
-          <Composer view={view} onSend={() => (follows.current = true)} />
+          <Composer view={view} onSend={follow} />
         )}
       </div>
       <Progress view={view} />

@@ -9,6 +9,8 @@ import { Failure } from '../common/parts.js';
 import { hrefOf } from '../route.js';
 import { Question, type Asking } from './question.js';
 
+const REMEMBERED = 'Also approves its later calls: those on the same targets or, if the tool names none, all of them';
+
 /** An approval or a question. It never takes the focus, so a key meant for the message box can't answer it. */
 export function Request({ request, session }: { request: PendingRequest; session: string }) {
   const { run, busy, error } = useAction();
@@ -24,7 +26,9 @@ export function Request({ request, session }: { request: PendingRequest; session
 
 function Approval({ request: { tool, input, reason }, respond, session }: Asking & { session: string }) {
   const [note, setNote] = useState('');
-  const answer = (approve: boolean, remember?: true) => () => respond({ approve, remember, reason: note || undefined });
+  // The second half of a double click may land on the next request, which has moved up.
+  const answer = (approve: boolean, remember?: true) => (click: MouseEvent) =>
+    click.detail < 2 && respond({ approve, remember, reason: note || undefined });
   const fields = fieldsOf(input);
   const plan = tool === 'submit_plan' && typeof fields.plan === 'string' && fields.plan;
   // The graph of a script is no input of the model's, and the Workflows tab draws it.
@@ -42,8 +46,8 @@ function Approval({ request: { tool, input, reason }, respond, session }: Asking
           Approve
         </button>
         {!plan && (
-          <button onClick={answer(true, true)} title="Approves calls like this one for the rest of the session">
-            Always allow
+          <button onClick={answer(true, true)} title={REMEMBERED}>
+            Allow for this session
           </button>
         )}
         <button onClick={answer(false)}>Deny</button>

@@ -8,11 +8,16 @@ const MAX_GIST = 160;
 export const fieldsOf = (input: unknown): Record<string, unknown> =>
   typeof input === 'object' && !Array.isArray(input) ? { ...input } : { input };
 
+const listsIn = (fields: Record<string, unknown>) =>
+  Object.entries(fields)
+    .flatMap(([name, value]) => (Array.isArray(value) ? `${value.length} ${name}` : []))
+    .join(', ');
+
 /** One line that tells a call from others of its tool. */
 export function gistOf(input: unknown): string {
   const fields = fieldsOf(input);
   const telling = [...GIST_FIELDS.map((name) => fields[name]), ...Object.values(fields)];
-  const text = telling.find((value) => typeof value === 'string') ?? '';
+  const text = telling.find((value) => typeof value === 'string') ?? listsIn(fields);
   return visible(text.slice(0, MAX_GIST).replace(/\s+/g, ' '));
 }
 

@@ -36,20 +36,27 @@ export function useRead<Name extends ReadName>(name: Name, query: Query<Name>, v
   return { ...state, retry: () => void refresh() };
 }
 
-/** A number that grows while the page is in view, for what no frame announces. Without `ms`, it stands still. */
+/** A number that grows every `ms`, for what no frame announces. Without `ms`, it stands still. */
 export function useTick(ms: number | undefined): number {
   const [tick, setTick] = useState(0);
   useEffect(() => {
-    const timer = ms && setInterval(() => document.hidden || setTick((last) => last + 1), ms);
+    const timer = ms && setInterval(() => setTick((last) => last + 1), ms);
     return () => clearInterval(timer);
   }, [ms]);
   return tick;
 }
 
+/** Watches only while the page is in view: a browser has six connections for all its tabs, and a watch holds one. */
 export function useSession(id: string): SessionSnapshot {
   const store = useMemo(() => client.session(id).store(), [id]);
   const [, show] = useState(store.getSnapshot());
-  useLayoutEffect(() => store.subscribe(() => show(store.getSnapshot())), [store]);
+  const [hidden, setHidden] = useState(document.hidden);
+  useLayoutEffect(() => {
+    const onChange = () => setHidden(document.hidden);
+    document.addEventListener('visibilitychange', onChange);
+    return () => document.removeEventListener('visibilitychange', onChange);
+  }, []);
+  useLayoutEffect(() => (hidden ? undefined : store.subscribe(() => show(store.getSnapshot()))), [store, hidden]);
   return store.getSnapshot();
 }
 

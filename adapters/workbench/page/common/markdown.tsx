@@ -39,8 +39,9 @@ const draw = (tokens: Token[]): ComponentChildren => tokens.map((token) => drawO
 function drawOne(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case 'space':
-    case 'def':
       return null;
+    case 'def':
+      return <p class="verbatim muted">{token.raw.trimEnd()}</p>;
     case 'paragraph':
       return <p>{draw(token.tokens)}</p>;
     case 'heading':

@@ -6,7 +6,7 @@ import type { Loaded } from './hooks.js';
 type Children = { children?: ComponentChildren };
 
 const TONES = {
-  good: ['ok', 'completed', 'finished', 'met', 'allow', 'approved', 'answered'],
+  good: ['ok', 'done', 'completed', 'finished', 'met', 'allow', 'approved', 'answered'],
   bad: ['error', 'failed', 'denied', 'deny', 'declined', 'blocked'],
   warn: ['waiting', 'ask', 'limit', 'unknown', 'cut', 'out_of_budget', 'unverified'],
   busy: ['running', 'active'],

@@ -41,7 +41,7 @@ export function Replay({ view: { id, revision }, chosen = Infinity }: { view: Se
                 <Turn key={turn.seq} {...{ id, turn }} number={earlier + index + 1} current={current.step} />
               ))}
               <small>
-                <kbd>J</kbd> next step <kbd>K</kbd> previous step
+                <kbd>J</kbd> next · <kbd>K</kbd> previous step
               </small>
             </nav>
             <Step key={current.step.seq} session={id} {...current} />
@@ -82,11 +82,14 @@ function Turn({
         <a key={step.seq} class="row" href={stepHref(id, step.seq)} aria-current={step === current}>
           <Dot status={statusOf(step)} />
           <span class="clip">
-            {index + 1}. {step.calls.map(({ tool }) => tool).join(', ') || (step.error ?? step.text) || 'No reply'}
+            {index + 1}.{' '}
+            {step.calls.map(({ tool }) => tool).join(', ') ||
+              (step.error ?? step.text).trim().split('\n', 1)[0] ||
+              'No reply'}
           </span>
           <span class="meter" title={`Model: ${duration(step.ms)}. Tools: ${duration(toolMs(step))}.`}>
             <i class="busy" style={share(step.ms)} />
-            <i class="good" style={share(toolMs(step))} />
+            {toolMs(step) > 0 && <i class="good" style={share(toolMs(step))} />}
           </span>
         </a>
       ))}

@@ -55,19 +55,19 @@ function Call(call: TimelineCall) {
   return (
     <Fold class="card call" open summary={<CallHeading {...call} />}>
       <CallInput tool={tool} input={input} />
-      {decision?.input && (
+      {decision?.input && asText(decision.input) !== asText(input) && (
         <Fold summary="The input that the policy judged">
           <CallInput tool={tool} input={decision.input} />
         </Fold>
       )}
+      {requests.map((request) => (
+        <Answered key={request.id} {...request} />
+      ))}
       {decision && (
         <p class="decision">
           <Badge status={decision.verdict} /> by <code>{decision.rule}</code> <small>{decision.hint}</small>
         </p>
       )}
-      {requests.map((request) => (
-        <Answered key={request.id} {...request} />
-      ))}
       {output !== undefined && <small>Result{ms !== undefined && `, after ${duration(ms)}`}</small>}
       {output !== undefined && <Code text={output} />}
     </Fold>

@@ -3,10 +3,15 @@ import { toneOf } from '../common/parts.js';
 import { END_RADIUS, layOut, NODE, pathOf, type Box } from './layout.js';
 
 const MAX_LABEL = 19;
-const STATES = ['running', 'failed', 'done'] as const;
 
-/** `tracked` is false where nobody saw which nodes ran. */
-export function Graph({ graph, tracked }: { graph: RunGraph; tracked: boolean }) {
+interface Watching {
+  /** False where nobody saw which nodes ran. */
+  tracked: boolean;
+  /** What has become of the nodes that started and never settled. */
+  unsettled: 'running' | 'waiting' | 'stopped';
+}
+
+export function Graph({ graph, ...watching }: Watching & { graph: RunGraph }) {
   const { boxes, width, height } = layOut(graph);
   return (
     <div class="graph">
@@ -21,23 +26,24 @@ export function Graph({ graph, tracked }: { graph: RunGraph; tracked: boolean })
           <circle cx={boxes.get(id)!.x + END_RADIUS} cy={boxes.get(id)!.y} r={END_RADIUS} />
         ))}
         {graph.nodes.map((node) => (
-          <Node key={node.id} node={node} box={boxes.get(node.id)!} tracked={tracked} />
+          <Node key={node.id} node={node} box={boxes.get(node.id)!} {...watching} />
         ))}
       </svg>
     </div>
   );
 }
 
-function Node({ node, box, tracked }: { node: RunNode; box: Box; tracked: boolean }) {
+function Node({ node, box, tracked, unsettled }: Watching & { node: RunNode; box: Box }) {
   const { label, kind, line, repeats } = node;
-  const states = STATES.filter((state) => node[state] > 0);
-  const counts = states.map((state) => (repeats ? `${node[state]} ${state}` : state)).join(', ');
+  const states = Object.entries({ [unsettled]: node.running, failed: node.failed, done: node.done }).filter(
+    ([, count]) => count > 0,
+  );
+  const counts = states.map(([state, count]) => (repeats ? `${count} ${state}` : state)).join(', ');
   const progress = counts || (tracked ? 'not started' : `line ${line}`);
-  const tone = toneOf(states[0] === 'done' ? 'ok' : (states[0] ?? ''));
   const letters = [...label];
   return (
     <g
-      class={`node ${tone}`}
+      class={`node ${toneOf(states[0]?.[0] ?? '')}`}
       role="listitem"
       aria-label={`${label}: ${progress}`}
       transform={`translate(${box.x} ${box.y - NODE.height / 2})`}
@@ -49,7 +55,7 @@ function Node({ node, box, tracked }: { node: RunNode; box: Box; tracked: boolea
         {letters.length > MAX_LABEL ? `${letters.slice(0, MAX_LABEL - 1).join('')}…` : label}
       </text>
       <text x="14" y="42" class="state">
-        {kind} · {progress}
+        {states.length > 1 ? progress : `${kind} · ${progress}`}
       </text>
     </g>
   );

@@ -34,7 +34,7 @@ export function Runs({ view }: { view: SessionView }) {
 function RunCard({ run, view }: { run: Run; view: SessionView }) {
   const { tool, status, ms, graph, activities, script, output, problem, requestIds } = run;
   const asked = view.pending.filter(({ id }) => requestIds.includes(id));
-  const tracked = !!activities || status === 'waiting' || status === 'denied';
+  const tracked = !!activities || status === 'denied' || asked.some((request) => request.tool === tool);
   const done = activities?.reduce((sum, activity) => sum + activity.done, 0);
   return (
     <>
@@ -44,7 +44,13 @@ function RunCard({ run, view }: { run: Run; view: SessionView }) {
           <small>{[done !== undefined && `${done} done`, ms && duration(ms)].filter(Boolean).join(' · ')}</small>
         </h2>
         <Failure error={problem ? { message: problem } : undefined} />
-        {graph && <Graph graph={graph} tracked={tracked} />}
+        {graph && (
+          <Graph
+            graph={graph}
+            tracked={tracked}
+            unsettled={status === 'running' || status === 'waiting' ? status : 'stopped'}
+          />
+        )}
         {!tracked && !problem && <p class="notice muted">Progress shows only for runs that this workbench saw.</p>}
         {script && (
           <Fold summary="Script">
