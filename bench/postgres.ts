@@ -139,12 +139,13 @@ async function idle({ url, query }: PostgresServer): Promise<void> {
     // The server's counters lag.
     await sleep(2000);
     const [statementsBefore, rowsBefore] = [statements, await rowsRead()];
-    await sleep(5000);
+    // A whole round of pg-boss's supervision.
+    await sleep(10_000);
     const [sent, rows] = [statements - statementsBefore, (await rowsRead()) - rowsBefore];
     collect();
     const heap = (process.memoryUsage().heapUsed / 2 ** 20).toFixed(1);
     console.log(
-      `idle worker, ${waiting} waiting: heap ${heap} MB; in 5 s, ${sent} statements, ${rows} session rows read`,
+      `idle worker, ${waiting} waiting: heap ${heap} MB; in 10 s, ${sent} statements, ${rows} session rows read`,
     );
   }
   await observe(1);

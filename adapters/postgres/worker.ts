@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { PgBoss } from 'pg-boss';
-import { checkOptions, HarnessError, importPeer, messageOf, shapes, type Harness } from 'turnkeep';
+import { checkOptions, HarnessError, messageOf, shapes, type Harness } from 'turnkeep';
+import { startBoss, stopBoss } from './boss.js';
 import type { Database } from './database.js';
 import { backends } from './store.js';
 import { startSweeper } from './sweeper.js';
@@ -105,41 +105,6 @@ const orphans = (database: Database, harness: string): Promise<WakeUp[]> =>
      order by orphans.pk`,
     [harness],
   );
-
-async function startBoss(database: Database, queue: string, onError: (error: unknown) => void): Promise<PgBoss> {
-  const { PgBoss } = await importPeer('pg-boss', () => import('pg-boss'));
-  const schema = `${database.schema}_jobs`;
-  const boss = new PgBoss({
-    db: {
-      async executeSql(text, values) {
-        // Several statements give several results.
-        const results = [await database.use((pool) => pool.query(text, values))].flat();
-        return { rows: results.flatMap(({ rows }) => rows as unknown[]) };
-      },
-    },
-    schema,
-    createSchema: !(await database.hasSchema(schema)),
-    schedule: false,
-    superviseIntervalSeconds: 10,
-    monitorIntervalSeconds: 10,
-    // Finished jobs are deleted this often.
-    maintenanceIntervalSeconds: 60,
-  }).on('error', onError);
-  try {
-    await database.outages.persist(async () => {
-      // When workers install its schema together, one may fail on a duplicate key. Its next try finds the schema.
-      await boss.start({ attempts: 3 });
-      // `short` allows one queued job for a session, and a dead worker's active job holds up no other.
-      await boss.createQueue(queue, { policy: 'short', heartbeatSeconds: 10, retryDelay: 1, deleteAfterSeconds: 60 });
-    });
-    return boss;
-  } catch (error) {
-    await stopBoss(boss);
-    throw error;
-  }
-}
-
-const stopBoss = (boss: PgBoss) => boss.stop({ graceful: false, close: false }).catch(() => {});
 
 function remember(set: Set<string>, item: string, ms: number): void {
   set.add(item);
