@@ -18,7 +18,9 @@ export async function headingOf(session: Session): Promise<Heading> {
   for await (const entry of session.entries()) {
     if (entry.type === 'session.created') parentId = entry.lineage?.parentId;
     if (entry.type === 'input.accepted') {
-      const text = entry.call?.tool ?? outputText({ type: 'content', value: entry.content });
+      const text = entry.call
+        ? `${entry.call.tool} · ${session.id}`
+        : outputText({ type: 'content', value: entry.content });
       const start = [...text.trim().slice(0, 2 * MAX_TITLE)].slice(0, MAX_TITLE).join('');
       return { parentId, title: start.replace(/\s+/g, ' ') || undefined };
     }

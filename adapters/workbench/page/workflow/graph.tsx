@@ -3,6 +3,8 @@ import { toneOf } from '../common/parts.js';
 import { END_RADIUS, layOut, NODE, pathOf, type Box } from './layout.js';
 
 const MAX_LABEL = 19;
+/** A wide graph shrinks this far, and then scrolls. */
+const MIN_SCALE = 0.7;
 
 interface Watching {
   /** False where nobody saw which nodes ran. */
@@ -15,7 +17,13 @@ export function Graph({ graph, ...watching }: Watching & { graph: RunGraph }) {
   const { boxes, width, height } = layOut(graph);
   return (
     <div class="graph">
-      <svg width={width} height={height} viewBox={`0 0 ${width} ${height}`} role="list" aria-label="Workflow graph">
+      <svg
+        width={width}
+        style={{ minWidth: `${width * MIN_SCALE}px` }}
+        viewBox={`0 0 ${width} ${height}`}
+        role="list"
+        aria-label="Workflow graph"
+      >
         <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto">
           <path d="M0 0 8 4 0 8z" />
         </marker>
