@@ -6,7 +6,7 @@ import { CallInput, fieldsOf } from '../common/call-input.js';
 import { useAction } from '../common/hooks.js';
 import { Markdown } from '../common/markdown.js';
 import { Failure } from '../common/parts.js';
-import { hrefOf } from '../route.js';
+import { currentRoute, hrefOf } from '../route.js';
 import { Question, type Asking } from './question.js';
 
 const REMEMBERED = 'Also approves its later calls: those on the same targets or, if the tool names none, all of them';
@@ -40,7 +40,7 @@ function Approval({ request: { tool, input, reason }, respond, session }: Asking
       </h3>
       {reason && <p class="verbatim muted">{reason}</p>}
       {plan ? <Markdown text={plan} /> : <CallInput tool={tool} input={fields} />}
-      {hasGraph && <a href={hrefOf({ session, tab: 'workflows' })}>See its graph</a>}
+      {hasGraph && currentRoute().tab === 'chat' && <a href={hrefOf({ session, tab: 'workflows' })}>See its graph</a>}
       <div class="actions">
         <button class="primary" onClick={answer(true)}>
           Approve
