@@ -15,7 +15,7 @@ export class Activity {
   readonly #screen: Screen;
   readonly #prose: Prose | undefined;
   readonly #running = new Map<string, { tool: string; input: unknown; diff?: string }>();
-  /** Those of this turn, since each run of a session repeats the ones about its set-up. */
+  /** Those of this turn, since it repeats the ones about its set-up each time that it resumes. */
   readonly #warnings = new Set<string>();
   #began = Date.now();
   #shown: Promise<void> = Promise.resolve();

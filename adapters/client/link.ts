@@ -25,9 +25,9 @@ export class Link {
   }
 
   /** Resolves to the request's value. Only what is safe to repeat may have more than one attempt. */
-  async ask<Value>(request: WireRequest, attempts = this.#attempts): Promise<Value> {
+  async ask<Value>(request: WireRequest, attempts = this.#attempts, signal?: AbortSignal): Promise<Value> {
     const text = JSON.stringify(request, bytesAsBase64);
-    const stop = following(this.#closed);
+    const stop = following(this.#closed, signal);
     try {
       for (let failures = 0; !stop.signal.aborted; await this.#pause(failures, stop.signal)) {
         let failure: WireReply['error'];
@@ -41,6 +41,7 @@ export class Link {
           if (!stop.signal.aborted && (++failures >= attempts || !mayPass(error, failure))) throw error;
         }
       }
+      signal?.throwIfAborted();
       throw new HarnessError('closed', 'The client has been closed.');
     } finally {
       stop.abort();

@@ -47,7 +47,8 @@ export function remoteSession(link: Link, id: string, storeOf: (id: string) => W
     run: async (input, options) => (await session.submit(input, options)).result(),
     call: (tool, input, options) => receipt('call', { ...options, id: options?.id ?? newId(), tool, input }),
     respond: (requestId, answer) => receipt('respond', { requestId, answer }),
-    result: (commandId) => ask('result', { commandId }, Infinity),
+    result: (commandId, { signal } = {}) =>
+      link.ask({ op: 'result', session: id, args: { commandId } }, Infinity, signal),
     async cancel({ turnId } = {}) {
       // The turn is named first, so that a cancel that is sent again can't end the next one.
       turnId ??= await session.view().then((view) => view.turnId ?? view.queue[0]?.id);

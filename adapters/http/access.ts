@@ -8,6 +8,8 @@ export interface Caller {
   harness: Harness;
   identity: Identity;
   options: ServiceOptions;
+  /** Aborts when the client no longer waits for the answer. */
+  signal?: AbortSignal;
 }
 
 /** A session that a caller has been let into. */

@@ -49,7 +49,7 @@ const OPERATIONS: Record<string, Operation> = {
     needs: 'read',
     args: object({ commandId: string }, 'commandId'),
     slow: true,
-    run: ({ session }, { commandId }: { commandId: string }) => session.result(commandId),
+    run: ({ session, signal }, { commandId }: { commandId: string }) => session.result(commandId, { signal }),
   },
   submit: {
     needs: 'write',

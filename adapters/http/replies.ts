@@ -26,8 +26,12 @@ export async function reply(caller: Caller, request: WireRequest, outlet: Outlet
   const paced = keptAlive(outlet, caller.options, () => JSON.stringify(alive));
   try {
     if (request.op === 'watch') await sendFrames(caller, request, paced, alive);
-    else void paced.send(JSON.stringify({ done: true, value: await perform(caller, request) }));
+    else
+      void paced.send(
+        JSON.stringify({ done: true, value: await perform({ ...caller, signal: outlet.signal }, request) }),
+      );
   } catch (error) {
+    if (outlet.signal.aborted && error === outlet.signal.reason) return;
     void paced.send(JSON.stringify({ error: failureOf(error, caller.options) }));
   } finally {
     paced.stop();

@@ -121,7 +121,7 @@ export function buildQueries(db: Kysely<Tables>, now: RawBuilder<number>) {
       if (owner !== undefined) query = query.where('owner', '=', owner).where('owner', '<>', sql.lit(''));
       if (status !== undefined) query = query.where('status', '=', sql.lit(status));
       if (child !== undefined) query = query.where('child', '=', sql.lit(Number(child)));
-      if (updatedBefore !== undefined) query = query.where('updated_at', '<', Math.floor(updatedBefore));
+      if (updatedBefore !== undefined) query = query.where('updated_at', '<', Math.max(0, Math.floor(updatedBefore)));
       if (cursor !== undefined) query = query.where('pk', '<', Number(cursor));
       return query
         .orderBy('pk', 'desc')

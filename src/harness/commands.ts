@@ -76,7 +76,7 @@ export async function accept(
     if (earlier) return expired;
     const accepted: Fact = { type: 'input.accepted', id, ...input };
     if (whenBusy === 'steer' || whenBusy === 'interrupt') accepted.whenBusy = whenBusy;
-    if (state.uid && origin.context !== undefined) accepted.context = origin.context;
+    if (origin.context !== undefined) accepted.context = origin.context;
     return [...created, ...expired, accepted];
   });
   return duplicate;

@@ -1,5 +1,7 @@
+import { addAbortListener } from 'node:events';
 import type PQueue from 'p-queue';
 import { HarnessError, hasCode, messageOf } from '../common/harness-error.js';
+import type { Json } from '../common/json.js';
 import type { CompiledSchema } from '../common/schema.js';
 import type { Entry } from '../session/entries.js';
 import { announce, type Emit } from '../session/events.js';
@@ -27,7 +29,7 @@ export interface SessionRuntime extends Pick<TurnHost, 'settings' | 'closing'> {
   readonly queue: PQueue;
   readonly owner: string;
   use<T>(key: SessionKey, work: (live: LiveSession) => Promise<T>): Promise<T>;
-  servicesOf(live: LiveSession, plugin: string): Services;
+  servicesOf(live: LiveSession, plugin: string, context: Json | undefined): Services;
 }
 
 /** A session in this process's memory. It takes the lease when there is work and no live owner, and runs the turns. */
@@ -138,10 +140,12 @@ export class LiveSession implements TurnHost {
   }
 
   /** Resolves once `done` holds of the state, whichever process brings that about. */
-  until(done: (state: SessionState) => boolean): Promise<void> {
+  until(done: (state: SessionState) => boolean, signal?: AbortSignal): Promise<void> {
     if (done(this.log.state)) return Promise.resolve();
     return new Promise((resolve, reject) => {
-      const leave = () => (this.log.listeners.delete(check), this.#waiters.delete(fail));
+      signal?.throwIfAborted();
+      const aborting = signal && addAbortListener(signal, () => fail(signal.reason));
+      const leave = () => (this.log.listeners.delete(check), this.#waiters.delete(fail), aborting?.[Symbol.dispose]());
       const check = () => done(this.log.state) && (leave(), resolve());
       const fail = (error: unknown) => (leave(), reject(error as Error));
       this.log.listeners.add(check);
@@ -162,7 +166,8 @@ export class LiveSession implements TurnHost {
   }
 
   services(plugin: string): Services {
-    if (!this.#services.has(plugin)) this.#services.set(plugin, this.#runtime.servicesOf(this, plugin));
+    if (!this.#services.has(plugin))
+      this.#services.set(plugin, this.#runtime.servicesOf(this, plugin, this.log.state.context));
     return this.#services.get(plugin)!;
   }
 

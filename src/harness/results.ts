@@ -13,7 +13,11 @@ export const isOpen = ({ turn, inbox }: SessionState, commandId: string): boolea
   turn?.id === commandId || !!turn?.taken.includes(commandId) || inbox.some(({ id }) => id === commandId);
 
 /** Waits until the turn that takes a command ends, or the session waits for a person. */
-export async function resultOf(live: LiveSession, commandId: string, output?: Schema): Promise<TurnResult> {
+export async function resultOf(
+  live: LiveSession,
+  commandId: string,
+  { output, signal }: { output?: Schema; signal?: AbortSignal },
+): Promise<TurnResult> {
   const { log } = live;
   if (!live.owned) await live.takeUp();
   let waiting: TurnResult | undefined;
@@ -31,7 +35,7 @@ export async function resultOf(live: LiveSession, commandId: string, output?: Sc
         usage: turn.usage,
       });
     return !!waiting;
-  });
+  }, signal);
   if (waiting) return waiting;
   const outcome = toJson<Outcome>(await outcomeOf(log, commandId));
   if (outcome.status === 'failed') throw new HarnessError(outcome.error.code, outcome.error.message);

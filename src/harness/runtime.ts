@@ -37,7 +37,7 @@ export class Runtime implements SessionRuntime {
   readonly onClosing: (() => unknown)[] = [];
   readonly owner = newOwner();
   readonly closing: { draining: AbortSignal; closed: AbortSignal };
-  readonly servicesOf: (live: LiveSession, plugin: string) => Services;
+  readonly servicesOf: SessionRuntime['servicesOf'];
   readonly #draining = new AbortController();
   readonly #closed = new AbortController();
   readonly #inUse = new Map<string, { live: LiveSession; users: number; unwatch?: () => void }>();
@@ -49,14 +49,17 @@ export class Runtime implements SessionRuntime {
   #renewedAt = 0;
   #close: Promise<void> | undefined;
 
-  constructor(options: HarnessOptions, servicesOf: (runtime: Runtime, live: LiveSession, plugin: string) => Services) {
+  constructor(
+    options: HarnessOptions,
+    servicesOf: (runtime: Runtime, ...rest: Parameters<SessionRuntime['servicesOf']>) => Services,
+  ) {
     this.settings = settingsOf(options);
     this.options = options;
     this.agents = new AgentResolver(options);
     this.store = options.store ?? memoryStore();
     this.queue = new PQueue({ concurrency: options.concurrency ?? 100 });
     this.closing = { draining: this.#draining.signal, closed: this.#closed.signal };
-    this.servicesOf = (live, plugin) => servicesOf(this, live, plugin);
+    this.servicesOf = (...rest) => servicesOf(this, ...rest);
     setMaxListeners(0, this.#draining.signal, this.#closed.signal);
   }
 

@@ -1,5 +1,5 @@
 import { HarnessError } from '../common/harness-error.js';
-import { toJson } from '../common/json.js';
+import { toJson, type Json } from '../common/json.js';
 import { checkOptions, nameShape, shapes } from '../common/shape.js';
 import { rulesShape } from '../permissions/rule-policy.js';
 import { blobsOf, tenantValuesOf } from '../session/blobs.js';
@@ -22,12 +22,12 @@ const childShape = shapes.object({
 });
 
 /** What one plugin can reach from one session. */
-export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string): Services {
+export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string, context: Json | undefined): Services {
   const { key, state } = live.log;
   const session: SessionInfo = {
     id: key.id,
     tenant: key.tenant,
-    context: state.context === undefined ? undefined : toJson(state.context),
+    context: context === undefined ? undefined : toJson(context),
   };
   if (state.lineage)
     Object.assign(session, {
@@ -51,7 +51,7 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
           ? blobs.put(content)
           : Promise.reject(new HarnessError('not_found', `Session "${key.id}" has been deleted.`)),
     },
-    child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options)),
+    child: (name, options = {}) => runtime.use(key, (current) => childOf(runtime, current, name, options, context)),
     resource: (name, create) => runtime.resource(name, create),
     storePaths: runtime.store.paths ?? [],
     configPaths: live.configPaths,
@@ -59,7 +59,13 @@ export function servicesOf(runtime: Runtime, live: LiveSession, plugin: string):
   };
 }
 
-async function childOf(runtime: Runtime, parent: LiveSession, name: string, options: ChildOptions): Promise<Session> {
+async function childOf(
+  runtime: Runtime,
+  parent: LiveSession,
+  name: string,
+  options: ChildOptions,
+  context: Json | undefined,
+): Promise<Session> {
   checkOptions(options, childShape, 'child');
   const { background = false, ...agent } = options;
   const { key } = parent.log;
@@ -73,7 +79,7 @@ async function childOf(runtime: Runtime, parent: LiveSession, name: string, opti
     const known = children.has(id) && (background || !turn || turn.children.has(id));
     return known ? [] : [{ type: 'child.created', id, background }];
   });
-  const { context, lineage, turn } = parent.log.state;
+  const { lineage, turn } = parent.log.state;
   const limits = background && turn ? leftOf(turn) : lineage?.limits;
   const agents = [...(lineage?.agents ?? []), toJson<ChildAgent>(agent)];
   const origin = {

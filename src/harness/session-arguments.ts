@@ -1,10 +1,12 @@
-import { checkOptions, nameShape, shapes } from '../common/shape.js';
+import { checkOptions, nameShape, shapes, type Shape } from '../common/shape.js';
 import { rulesShape } from '../permissions/rule-policy.js';
 import { actorShape, answerShape } from '../tools/answers.js';
 import { schemaShape } from '../tools/tool.js';
 import { limitsShape } from './options.js';
 
 const { object, count } = shapes;
+
+export const signalShape: Shape = { accepts: (value) => value instanceof AbortSignal, title: 'an AbortSignal' };
 
 const ARGUMENTS = {
   submit: object({
@@ -17,7 +19,7 @@ const ARGUMENTS = {
   }),
   call: object({ tool: nameShape, resultTokens: count }, 'tool'),
   respond: object({ requestId: nameShape, answer: answerShape }, 'requestId', 'answer'),
-  result: object({ commandId: nameShape }, 'commandId'),
+  result: object({ commandId: nameShape, signal: signalShape }, 'commandId'),
   cancel: object({ turnId: nameShape }),
   append: object({ id: nameShape }),
   items: object({ before: count, steps: { ...count, maximum: 1000, title: 'a whole number from 1 to 1000' } }),

@@ -31,17 +31,20 @@ const DEFAULT_MAX_QUEUE = 1000;
 /** Wraps the wait for a result, so that a parent can give up its concurrency slot meanwhile. */
 type Awaiting = <T>(waiting: Promise<T>) => Promise<T>;
 
+const plainly: Awaiting = (waiting) => waiting;
+
 export const receiptOf = <Output>(
   runtime: SessionRuntime,
   key: SessionKey,
   commandId: string,
   duplicate: boolean,
   output?: Schema,
-  awaiting: Awaiting = (waiting) => waiting,
+  awaiting = plainly,
 ): Receipt<Output> => ({
   commandId,
   duplicate,
-  result: () => awaiting(runtime.use(key, (live) => resultOf(live, commandId, output))) as Promise<TurnResult<Output>>,
+  result: () =>
+    awaiting(runtime.use(key, (live) => resultOf(live, commandId, { output }))) as Promise<TurnResult<Output>>,
 });
 
 /** JSON has no Infinity, and leaving a limit out would bring the harness's own back. */
@@ -55,7 +58,7 @@ export function sessionHandle(
   runtime: SessionRuntime,
   key: SessionKey,
   origin: Origin = {},
-  awaiting?: Awaiting,
+  awaiting = plainly,
 ): Session {
   const use = <T>(work: (live: LiveSession) => Promise<T>) => runtime.use(key, work);
   const { runTurns } = runtime.options;
@@ -140,11 +143,11 @@ export function sessionHandle(
         readItems(log, options.before ?? (await log.refresh(), log.state.seq + 1), options.steps ?? 50),
       );
     },
-    async result(commandId) {
-      check('result', { commandId });
+    async result(commandId, options = {}) {
+      check('result', { ...options, commandId });
       const { childId, turnId = commandId } = await use(({ log }) => whereIs(log, commandId));
-      if (childId !== undefined) return sessionHandle(runtime, { ...key, id: childId }).result(commandId);
-      return receiptOf(runtime, key, turnId, true, undefined, awaiting).result();
+      if (childId !== undefined) return sessionHandle(runtime, { ...key, id: childId }).result(commandId, options);
+      return awaiting(use((live) => resultOf(live, turnId, options)));
     },
     resume: () => use((live) => live.takeUp().then(() => (live.owned ? { stopped: live.running } : undefined))),
     requestAt: (seq) => use(({ log }) => readRequest(log, seq)),

@@ -5,6 +5,7 @@ import type { WatchOptions } from '../session/session.js';
 import { keyText, type SessionKey } from '../session/store.js';
 import { Feed } from './feed.js';
 import type { SessionRuntime } from './live-session.js';
+import { signalShape } from './session-arguments.js';
 
 const COALESCE_MS = 100;
 /** A watcher who comes back within this time goes on by changes. */
@@ -21,7 +22,7 @@ interface Shared {
 const watchShape = shapes.object({
   after: shapes.string,
   profile: shapes.oneOf('live', 'coalesced'),
-  signal: shapes.any,
+  signal: signalShape,
 });
 const feedsOf = new WeakMap<SessionRuntime, Map<string, Shared>>();
 

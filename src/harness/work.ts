@@ -1,7 +1,7 @@
 import type { Fact } from '../session/entries.js';
 import type { Decide } from '../session/log.js';
 import { hasWork, type Epoch, type SessionState } from '../session/state.js';
-import { runAfterTurn } from '../turn/after-turn.js';
+import { runAfterTurn, type DueHooks } from '../turn/after-turn.js';
 import type { TurnHost } from '../turn/host.js';
 import { runTurn } from '../turn/loop.js';
 import { Run } from '../turn/run.js';
@@ -25,22 +25,22 @@ export async function workUnderLease(
   if (!runsTurns)
     return log.commit(epoch, (state) => [{ type: 'lease.released', status: hasWork(state) ? 'active' : 'idle' }]);
   // After a take-over, nothing is known of the last turn's hooks.
-  let hooksAreDue = true;
+  let dueHooks: DueHooks | undefined = {};
   while (log.state.lease?.epoch === epoch) {
     const { last } = log.state;
     if (last?.settled === false) {
       await Promise.all([...last.children].map((id) => commandChild(id, cancelAll)));
-      if (hooksAreDue) await runAfterTurn(host, epoch);
+      if (dueHooks) await runAfterTurn(host, epoch, dueHooks);
     }
     if (hasWork(log.state)) {
       const run = () => runTurn(host, epoch);
       const endsAtOnce = (log.state.turn ?? log.state.inbox[0])?.cancelled || host.closing.draining.aborted;
-      hooksAreDue = await (endsAtOnce ? run() : host.slot.hold(run));
+      dueHooks = await (endsAtOnce ? run() : host.slot.hold(run));
     } else {
       await log.commit(epoch, (state) =>
         hasWork(state) ? [] : [{ type: 'lease.released', status: state.turn ? 'waiting' : 'idle' }],
       );
-      hooksAreDue = false;
+      dueHooks = undefined;
     }
   }
 }

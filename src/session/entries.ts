@@ -31,7 +31,7 @@ export interface Input {
   /** The JSON Schema of the turn's output. */
   output?: JsonObject;
   limits?: Limits;
-  /** A new context for the session, from this input's turn on. */
+  /** The context for this input's turn, and for later work of its actor. */
   context?: Json;
 }
 
@@ -152,6 +152,8 @@ export type Fact =
   | { type: 'state.set'; plugin: string; key: string; value?: Json; sync?: boolean }
   /** The conversation and plugin state are again as they were after entry `to`. */
   | { type: 'session.rewound'; to: number }
+  /** The context that came with a plugin's command. */
+  | { type: 'actor.described'; actorId?: string; context: Json }
   | { type: 'mode.set'; mode: PermissionMode; actor?: Actor }
   | { type: 'compaction.started' }
   | { type: 'context.edited'; edit: ContextEdit }

@@ -12,6 +12,7 @@ import {
   type CallState,
   type SessionState,
   type TurnState,
+  contextOf,
 } from './state.js';
 import { addUsage, noUsage, type Usage } from './types.js';
 
@@ -64,6 +65,8 @@ function foldSession(state: SessionState, entry: Entry): void {
       return startTurn(state, entry);
     case 'agent.changed':
       return void (state.agent = { digest: entry.digest, ...entry.tokens });
+    case 'actor.described':
+      return void state.contexts.set(entry.actorId, entry.context);
     case 'mode.set':
       return void (state.mode = entry.mode);
     case 'usage.added':
@@ -170,7 +173,8 @@ const takeFromInbox = ({ inbox }: SessionState, id: string) =>
 function startTurn(state: SessionState, { turnId, limits, seq, at }: EntryOf<'turn.started'>): void {
   const input = takeFromInbox(state, turnId);
   if (state.last) state.last.settled = true;
-  if (input.context !== undefined) state.context = input.context;
+  if (input.context !== undefined) state.contexts.set(input.actor?.id, input.context);
+  state.context = contextOf(state, input.actor);
   state.turn = {
     id: turnId,
     seq,

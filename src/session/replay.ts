@@ -1,10 +1,15 @@
 import type { Entry } from './entries.js';
 import { fold } from './fold.js';
 import { emptyState, type SessionState } from './state.js';
+import type { PermissionMode } from './types.js';
+
+const STRICTEST_FIRST: PermissionMode[] = ['plan', 'ask', 'edit', 'trust'];
+
+const stricter = (...modes: (PermissionMode | undefined)[]) => STRICTEST_FIRST.find((mode) => modes.includes(mode));
 
 /**
  * Folds a whole log. A rewind goes back to a copy of the state as it was, and keeps what no rewind can undo: the
- * lease, the queue, what was spent, child sessions, and the calls that may have taken effect.
+ * lease, the queue, what was spent, child sessions, the calls that may have taken effect, and the host's contexts.
  */
 export function replay(entries: readonly Entry[], skip?: (entry: Entry) => boolean): SessionState {
   const earlier = new Map<number, SessionState | undefined>();
@@ -12,18 +17,10 @@ export function replay(entries: readonly Entry[], skip?: (entry: Entry) => boole
   let state = emptyState();
   for (const entry of entries) {
     if (entry.type === 'session.rewound') {
-      const { lease, inbox, usage, children, relayed, unknown, windows, last } = state;
-      state = {
-        ...structuredClone(earlier.get(entry.to)!),
-        lease,
-        inbox,
-        usage,
-        children,
-        relayed,
-        unknown,
-        windows,
-        last,
-      };
+      const { lease, inbox, usage, children, relayed, unknown, windows, last, context, contexts } = state;
+      const kept = { lease, inbox, usage, children, relayed, unknown, windows, last, context, contexts };
+      const then = structuredClone(earlier.get(entry.to)!);
+      state = { ...then, ...kept, mode: stricter(then.mode, state.mode) };
     }
     if (!skip?.(entry)) fold(state, entry);
     if (earlier.has(entry.seq)) earlier.set(entry.seq, structuredClone(state));

@@ -75,8 +75,8 @@ export interface Session {
   watch(options?: WatchOptions): AsyncIterable<Frame>;
   /** The items that come before a projection or another page. Default `steps`: 50. */
   items(options?: { before?: number; steps?: number }): Promise<ItemPage>;
-  /** The result of an earlier command, as its receipt would give it. */
-  result(commandId: string): Promise<TurnResult>;
+  /** The result of an earlier command, as its receipt would give it. `signal` ends the wait, and not the turn. */
+  result(commandId: string, options?: { signal?: AbortSignal }): Promise<TurnResult>;
   /**
    * Takes up the session's unfinished work, unless a live process owns it. If this process then runs the session,
    * `stopped` resolves when it no longer does.

@@ -4,6 +4,7 @@ import { emptyHistory, type History } from './history.js';
 import type { StoredMessage, ToolOutput } from './messages.js';
 import {
   noUsage,
+  type Actor,
   type Answer,
   type CallStatus,
   type Limits,
@@ -79,7 +80,10 @@ export interface SessionState {
   seq: number;
   revision: number;
   owner?: string;
+  /** That of the latest turn. */
   context?: Json;
+  /** The context that the host last gave with each actor's commands, by the actor's id. */
+  contexts: Map<string | undefined, Json>;
   lineage?: Lineage;
   /** The permission mode that the session has switched to. */
   mode?: PermissionMode;
@@ -118,6 +122,7 @@ export const emptyState = (): SessionState => ({
   uid: '',
   seq: 0,
   revision: 0,
+  contexts: new Map(),
   inbox: [],
   started: false,
   compacting: false,
@@ -158,6 +163,10 @@ export const needsAnswer = ({ turn }: SessionState): boolean =>
 /** What a person can answer through this session: its own requests, and those of its background children. */
 export const allPending = (state: SessionState): PendingRequest[] =>
   [pendingOf(state), ...state.relayed.values()].flat();
+
+/** Work that brings no context, such as a child's report, has its own actor's, whoever has spoken since. */
+export const contextOf = ({ context, contexts }: SessionState, actor: Actor | undefined): Json | undefined =>
+  contexts.has(actor?.id) ? contexts.get(actor?.id) : context;
 
 /** Steering joins only a turn of the same actor, and can't bring terms of its own. */
 export const steers = (input: Input & { cancelled?: boolean }, { turn, context }: SessionState): boolean =>

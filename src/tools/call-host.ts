@@ -25,6 +25,8 @@ export interface CallHost {
   readonly emit: Emit;
   /** Calls whose start is committed, but whose tool hasn't been entered. */
   readonly unentered: Set<string>;
+  /** Reads whose tool is running. Their start is not in the log. */
+  readonly reading: Set<string>;
   readonly requestTtlMs: number | undefined;
   /** Whether the host has an `onApproval`. */
   readonly attended: boolean;

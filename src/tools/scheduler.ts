@@ -139,7 +139,7 @@ export class Scheduler {
       await host.commit([{ type: 'call.started', callId: call.id, review }]);
       if (this.#stopped) return;
       host.unentered.delete(call.id);
-    }
+    } else host.reading.add(call.id);
     const changes = new StateChanges(host.log, (facts) => host.commit(facts()));
     const began = Date.now();
     slot.running = startCall(host, call, assessed, {
@@ -149,6 +149,7 @@ export class Scheduler {
       ask: (request) => this.#askLive(slot, request),
     });
     const { result, waits } = await slot.running.done;
+    if (!this.#stopped) host.reading.delete(call.id);
     if (assessed.effect !== 'read') this.#effects++;
     if (waits) return this.#ask(slot, waits, changes);
     return this.#end(slot, result, assessed.effect === 'read' ? review : undefined, {

@@ -2,18 +2,19 @@ import type { Ending, Fact, Outcome } from '../session/entries.js';
 import { outputText } from '../session/messages.js';
 import type { TurnState } from '../session/state.js';
 import { failed, outcomeUnknown } from '../tools/call-host.js';
+import type { DueHooks } from './after-turn.js';
 import type { TurnRun } from './turn-run.js';
 
 /** A result for each call that has none, telling those that never ran from those that may have taken effect. */
-export function closeCalls({ turn, unentered }: TurnRun, because: string): Fact[] {
+export function closeCalls({ turn, unentered, reading }: TurnRun, because: string): Fact[] {
   return turn.calls
     .filter(({ result }) => !result)
     .map(({ id, tool, started, review }) => {
-      const inFlight = started && !unentered.has(id);
+      const inFlight = reading.has(id) || (started && !unentered.has(id));
       const stopped = `The call was stopped while it ran, because ${because}.`;
       const result = !inFlight
         ? failed('cancelled', `Not run, because ${because}.`)
-        : review?.internal
+        : reading.has(id) || review?.internal
           ? failed('cancelled', stopped)
           : outcomeUnknown(stopped);
       return { type: 'call.ended', callId: id, tool, ...result };
@@ -27,8 +28,8 @@ const CAUSES = {
   completed: 'the turn ended',
 };
 
-/** Commits the end of a turn. Resolves to whether `afterTurn` hooks may have to run. */
-export async function endTurn(run: TurnRun, ending: Ending): Promise<boolean> {
+/** Commits the end of a turn. */
+export async function endTurn(run: TurnRun, ending: Ending): Promise<DueHooks | undefined> {
   const { log, epoch, turn } = run;
   if (ending.status !== 'completed') {
     const partial = run.partialReply?.();
@@ -42,7 +43,7 @@ export async function endTurn(run: TurnRun, ending: Ending): Promise<boolean> {
       ? [ended]
       : [ended, { type: 'lease.released', status: 'idle' }];
   });
-  return hasHooks;
+  return hasHooks ? { agent: run.agent } : undefined;
 }
 
 function outcomeOf({ id: turnId, text, usage, output, callResult }: TurnState, ending: Ending): Outcome {

@@ -6,6 +6,7 @@ import { isFile, textOf } from '../session/messages.js';
 import { HOST } from '../session/scope.js';
 import { pendingOf, steers, type Epoch } from '../session/state.js';
 import { tighter } from '../session/types.js';
+import type { DueHooks } from './after-turn.js';
 import { closeCalls, endTurn } from './ending.js';
 import type { TurnHost } from './host.js';
 import { DEFAULT_CALL_LIMITS, DEFAULT_LIMITS, nextAction } from './next-action.js';
@@ -18,10 +19,10 @@ const MAX_STOP_CONTINUATIONS = 8;
 
 /**
  * Runs the session's unfinished turn, or starts the next, until it ends or waits for a person. Recovery is this same
- * function on a reopened log. Resolves to whether `afterTurn` hooks may have to run. Rejects only when the turn must
- * be left as it is: the lease is lost, the store has failed, or the harness is closing.
+ * function on a reopened log. Rejects only when the turn must be left as it is: the lease is lost, the store has
+ * failed, or the harness is closing.
  */
-export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
+export async function runTurn(host: TurnHost, epoch: Epoch): Promise<DueHooks | undefined> {
   const { log, settings } = host;
   if (host.closing.draining.aborted) throw closedError();
   if (!log.state.turn) {
@@ -50,7 +51,7 @@ export async function runTurn(host: TurnHost, epoch: Epoch): Promise<boolean> {
   } finally {
     run.stopClock();
   }
-  return ending ? endTurn(run, ending) : false;
+  return ending && endTurn(run, ending);
 }
 
 /** The loop. Resolves to how the turn ends, or to nothing once it is paused. */

@@ -10,7 +10,7 @@ import { type Scope, type Services } from '../session/scope.js';
 import type { Epoch } from '../session/state.js';
 import { StateChanges } from '../session/state-changes.js';
 import type { Actor, PermissionMode } from '../session/types.js';
-import type { Agent, TurnHost } from './host.js';
+import type { Agent, TurnHost, WindowOf } from './host.js';
 import { emptyToolbox, refreshToolbox, type Toolbox } from './toolbox.js';
 
 export const closedError = (): HarnessError =>
@@ -47,7 +47,7 @@ export class Run {
     setMaxListeners(0, (this.signal = this.#controller.signal));
   }
 
-  /** Resolves the agent, then does `work`. Rejects with the reason of a halt as soon as there is one. */
+  /** Resolves the agent unless it has one, then does `work`. Rejects with the reason of a halt as soon as there is one. */
   async perform<T>(work: () => Promise<T>): Promise<T> {
     const { draining, closed } = this.host.closing;
     const check = () => this.checkHalt();
@@ -130,10 +130,8 @@ export class Run {
   }
 
   async #resolveAgent(): Promise<void> {
-    const agent = await this.host.resolveAgent(
-      this.scope,
-      async (model) => this.#budgetOf(await this.host.settings.resolveModel(model)).window,
-    );
+    const windowOf: WindowOf = async (model) => this.#budgetOf(await this.host.settings.resolveModel(model)).window;
+    const agent = this.agent ?? (await this.host.resolveAgent(this.scope, windowOf));
     for (const name of HOOK_NAMES) {
       const bound = agent.hooks.flatMap(({ plugin, hooks }) => {
         const hook = hooks[name] as ((event: object) => unknown) | undefined;

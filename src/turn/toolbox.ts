@@ -78,7 +78,7 @@ async function replace(run: Holder, sources: unknown[]): Promise<void> {
   const { policy } = run.agent!;
   const shared = latest.get(policy);
   latest.set(policy, (run.toolbox = shared && isBuiltFrom(shared, sources) ? shared : await build(run, sources)));
-  for (const message of run.toolbox.warnings) run.host.emit('warning', { message });
+  if (run.host.log.state.turn) for (const message of run.toolbox.warnings) run.host.emit('warning', { message });
 }
 
 async function build({ host, agent, budget }: Holder, sources: unknown[]): Promise<Toolbox> {

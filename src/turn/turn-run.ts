@@ -29,6 +29,7 @@ const MIN_RESULT_TOKENS = 60;
 export class TurnRun extends Run implements CallHost {
   readonly turn: TurnState;
   readonly unentered = new Set<string>();
+  readonly reading = new Set<string>();
   /** The requests that held the calls up when they last ran. */
   blockedOn: string[] = [];
   /** While a reply streams: the fact that keeps what has come so far. */
