@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 /** Suites that need more than Node, or take minutes. Each is a folder of `test`, with its own npm script. */
@@ -8,6 +9,8 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     testTimeout: 30_000,
+    // By default a core is left free, which is half of a small machine. These tests mostly wait for other processes.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         extends: true,

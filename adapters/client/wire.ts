@@ -1,8 +1,6 @@
 // What the client and the server both know of the protocol. docs/watch.md describes it.
 
-import { HarnessError, type ErrorCode, type Frame } from 'turnkeep/protocol';
-
-export const wireError = (code: ErrorCode, message: string): HarnessError => new HarnessError(code, message);
+import type { ErrorCode, Frame } from 'turnkeep/protocol';
 
 export interface WireRequest {
   op: string;

@@ -4,7 +4,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { checkOptions, HarnessError, messageOf, shapes, type Harness, type Shape } from 'turnkeep';
 import { createHandler, toNodeListener } from 'turnkeep/http';
-import { wireError } from '../client/wire.js';
 import { failureOf, statusOf } from '../http/errors.js';
 import { loadAssets } from './assets.js';
 import { hasToken, isLocal, SAFE_HEADERS } from './guard.js';
@@ -72,15 +71,17 @@ async function createRouter(harness: Harness, token: string, tracker: RunTracker
   const agent = createHandler(harness, { ...SERVICE, authorize: () => ({ actor: ACTOR }) });
 
   return async (request: Request): Promise<Response> => {
-    if (!isLocal(request)) throw wireError('forbidden', 'The workbench answers only its own page, at 127.0.0.1.');
+    if (!isLocal(request))
+      throw new HarnessError('forbidden', 'The workbench answers only its own page, at 127.0.0.1.');
     const { pathname, searchParams } = new URL(request.url);
     const asset = request.method === 'GET' && assets.get(pathname);
     if (asset) return asset();
     if (!hasToken(request, token))
-      throw wireError('unauthorized', 'Open the link that the workbench gave at its start.');
+      throw new HarnessError('unauthorized', 'Open the link that the workbench gave at its start.');
     if (pathname === '/api/agent') return agent(request);
     const name = /^\/api\/(\w+)$/.exec(pathname)?.[1] ?? '';
-    if (request.method !== 'GET' || !Object.hasOwn(reads, name)) throw wireError('not_found', 'There is no such page.');
+    if (request.method !== 'GET' || !Object.hasOwn(reads, name))
+      throw new HarnessError('not_found', 'There is no such page.');
     return Response.json({ value: await reads[name]!(Object.fromEntries(searchParams) as never) });
   };
 }

@@ -46,6 +46,7 @@ const SUBJECTS: Record<string, string[] | undefined> = {
 const UNMATCHED_EVENTS = ['UserPromptSubmit', 'Stop'];
 const DEFAULT_TIMEOUT_S = 60;
 
+/** @useDeclaredType */
 export type HookEvent = (typeof EVENTS)[number];
 
 /** A program that gets an event as JSON on its standard input. */
