@@ -9,6 +9,8 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     testTimeout: 30_000,
+    // Files share a worker's modules, which nearly halves the run. So no test mocks a module, and each undoes its stubs.
+    isolate: false,
     // By default a core is left free, which is half of a small machine. These tests mostly wait for other processes.
     maxWorkers: availableParallelism() + 1,
     projects: [

@@ -1,7 +1,7 @@
 // Installs the package outside the checkout, from the registry's real dependencies, and uses it as a newcomer would.
 // It runs on this Node, and on each that TEST_NODES lists, separated as in PATH.
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -119,6 +119,23 @@ test.each([
     import { createHarness, createWorkflowRunner } from 'turnkeep';
     await ${use}.catch((error) => console.log(error.code, error.message));`);
   expect(said).toMatch(new RegExp(`^missing_package .*npm install .*${name}`));
+});
+
+test("without the sandbox's package, no command runs, and the result gives its install command", async () => {
+  const root = mkdtempSync(join(apps.tarball, 'root-'));
+  const said = await evaluate(`
+    import { createHarness } from 'turnkeep';
+    import { sandbox } from 'turnkeep/sandbox';
+    import { fakeModel } from 'turnkeep/testing';
+    import { workspace } from 'turnkeep/workspace';
+    const model = fakeModel([{ call: 'run_shell', input: { command: 'echo x > made' } }, 'Done.']);
+    const plugins = [workspace({ root: ${JSON.stringify(root)}, sandbox: sandbox() })];
+    const harness = createHarness({ model, plugins, permissions: { mode: 'trust' } });
+    await harness.session('s').run('Go.');
+    console.log(JSON.stringify(model.requests[1].prompt));
+    await harness.close();`);
+  expect(said).toContain('npm install @anthropic-ai/sandbox-runtime');
+  expect(readdirSync(root)).toEqual([]);
 });
 
 test('every entry point loads without the optional peers', async () => {
