@@ -147,5 +147,6 @@ test('every entry point loads without the optional peers', async () => {
 
 test('publint and are-the-types-wrong find nothing', { timeout: INSTALL_MS }, async () => {
   expect(await exec(repo, ['publint', 'run', '--strict', tarball])).toContain('All good');
-  expect(await exec(repo, ['attw', tarball])).toContain('No problems found');
+  // The package is ES modules only, so .attw.json leaves out the resolutions that can't load one. A finding fails the command.
+  expect(await exec(repo, ['attw', tarball])).toContain('node16 (from ESM): 🟢');
 });
