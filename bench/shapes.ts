@@ -1,4 +1,4 @@
-// node bench/shapes.ts [postgres-url] [name filter]
+// node bench/shapes.ts [name filter]
 // CPU per unit of work for shapes of session that are easy to overlook, at the usual size and at ten times that.
 // A ratio near 1 means that cost grows no faster than the job.
 
@@ -31,10 +31,11 @@ import { sqliteStore } from 'turnkeep/sqlite';
 import { workflows } from 'turnkeep/workflow';
 import { workspace } from 'turnkeep/workspace';
 import { z } from 'zod';
+import { startPostgres } from '../test/postgres/server.ts';
 import { instantModel } from './support/instant-model.ts';
 
-const url = process.argv.find((argument) => argument.startsWith('postgres'));
-const filter = process.argv.slice(2).find((argument) => argument !== url) ?? '';
+const filter = process.argv[2] ?? '';
+const postgres = await startPostgres();
 const root = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'));
 const project = join(root, 'project');
 for (let n = 0; n < 10; n++) {
@@ -111,7 +112,7 @@ const WAYS: Record<string, { store: () => SessionStore; connect?: typeof overHtt
   memory: { store: memoryStore },
   SQLite: { store: sqlite },
   'SQLite over HTTP': { store: sqlite, connect: overHttp },
-  ...(url && { Postgres: { store: () => postgresStore(url, { schema: 'turnkeep_bench' }) } }),
+  Postgres: { store: () => postgresStore(postgres.url) },
 };
 
 async function microsecondsPerUnit(shape: Shape, size: number, way: (typeof WAYS)[string]): Promise<number> {
@@ -147,4 +148,5 @@ for (const [name, shape] of Object.entries(SHAPES).filter(([name]) => name.inclu
   }
   console.log(`| ${name} | ${cells.join(' | ')} |`);
 }
+await postgres.stop();
 rmSync(root, { recursive: true });
