@@ -12,6 +12,8 @@ export async function web(args: Arguments): Promise<number> {
   const stopListening = onSignals(stopped.resolve);
   try {
     const workbench = await startWorkbench(harness, { port: args.port });
+    // A store that is only being looked at may hold another agent's unfinished turns.
+    if (args.store === undefined) await harness.recover();
     process.stdout.write(`Workbench: ${workbench.url}\n`);
     process.stderr.write(`The agent uses ${visible(modelName)}. Anyone with that link can run it. Ctrl-C stops.\n`);
     await stopped.promise;

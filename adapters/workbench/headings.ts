@@ -1,4 +1,5 @@
 import { outputText, type Harness, type Session, type SessionSummary } from 'turnkeep';
+import { shownStatus } from './status.js';
 
 const MAX_TITLE = 120;
 /** A session that began with history has no first input near its start, and isn't searched for one. */
@@ -29,7 +30,7 @@ export async function headingOf(session: Session): Promise<Heading> {
   return { parentId };
 }
 
-/** Lists the newest sessions with their titles. The page polls, so a log is read only when it is new to the list. */
+/** Lists the newest sessions with their titles. The page polls, so a log is read only when it has changed. */
 export function sessionLister(harness: Harness) {
   let known = new Map<string, ListedSession>();
   return async (limit: number): Promise<{ sessions: ListedSession[]; more: boolean }> => {
@@ -37,9 +38,14 @@ export function sessionLister(harness: Harness) {
     const sessions: ListedSession[] = [];
     for (const summary of page.sessions) {
       const last = known.get(summary.id);
-      const holds = last?.createdAt === summary.createdAt && (last.title || last.updatedAt === summary.updatedAt);
-      const { title } = holds ? last : await headingOf(harness.session(summary.id));
-      sessions.push({ ...summary, title });
+      const session = harness.session(summary.id);
+      const same = last?.createdAt === summary.createdAt;
+      const unchanged = same && last.updatedAt === summary.updatedAt;
+      const { title } = unchanged || (same && last.title) ? last : await headingOf(session);
+      let { status } = summary;
+      if (status === 'idle')
+        status = unchanged && last.status !== 'running' ? last.status : shownStatus(await session.view());
+      sessions.push({ ...summary, status, title });
     }
     known = new Map(sessions.map((session) => [session.id, session]));
     return { sessions, more: page.cursor !== undefined };

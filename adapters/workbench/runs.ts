@@ -45,7 +45,7 @@ async function runOf(call: TimelineCall, activities: Activity[] | undefined): Pr
   }
 }
 
-/** The call that holds a host's run ends well even if the run doesn't, and says so in its result. */
+/** The call that holds a host's run ends well if the run stops at a limit, and says so in its result. */
 function outcomeOf({ tool, status, output = '' }: TimelineCall): Pick<Run, 'status'> {
-  return { status: tool !== 'run_workflow' && /^\{\s*"(error|limit)"/.test(output) ? 'error' : status };
+  return { status: tool !== 'run_workflow' && /^\{\s*"limit"/.test(output) ? 'error' : status };
 }

@@ -93,8 +93,11 @@ export function createWorkflowRunner<Context>(harness: Harness<Context>, options
       direct: true,
       internal: true,
       timeoutMs: Infinity,
-      execute: async ({ script, args }, context) =>
-        (await import('./run.js')).runWorkflow(workflow ?? script!, args, context, options),
+      async execute({ script, args }, context) {
+        const end = await (await import('./run.js')).runWorkflow(workflow ?? script!, args, context, options);
+        if (end.error !== undefined) throw new Error(end.error);
+        return end;
+      },
     });
     harness.use({ name, tools: { [name]: tool }, view: progressOf } as Plugin<Context>);
     return name;
@@ -128,12 +131,11 @@ export function createWorkflowRunner<Context>(harness: Harness<Context>, options
         async result(): Promise<WorkflowResult<Value>> {
           const { status, pending, limit, usage, output, text } = await receipt.result();
           if (status !== 'completed') return { status, pending, limit, usage };
-          const end =
-            typeof output === 'object'
-              ? (output as RunEnd)
-              : { error: output ? 'Its value is over the limit of 10 MB.' : text };
-          if (end.error !== undefined)
-            throw new HarnessError('workflow_failed', `The run "${id}" failed: ${end.error}`);
+          if (typeof output !== 'object') {
+            const cause = output ? 'Its value is over the limit of 10 MB.' : text.replace(`${tool} failed: `, '');
+            throw new HarnessError('workflow_failed', `The run "${id}" failed: ${cause}`);
+          }
+          const end = output as RunEnd;
           return end.limit
             ? { status: 'limit', limit: end.limit, pending, usage }
             : { status, value: end.value as Value, pending, usage };

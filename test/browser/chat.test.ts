@@ -98,6 +98,27 @@ test('to-dos show, and questions take an option, words or a form', async () => {
   expect(JSON.parse(form)).toEqual({ seats: 2, window: false });
 });
 
+test('a double click answers one question, and typing then goes to the message box', async () => {
+  const ask = (question) => call('ask_user', { question, options: ['Yes', 'No'] });
+  const model = fakeModel([[ask('First?'), ask('Second?')], 'Done.']);
+  const { page, show, send } = await visit([], { model, plugins: [planning()] });
+  await show();
+  await send('Go');
+  const questions = page.getByRole('group', { name: 'Question' });
+  const yes = page.getByRole('button', { name: 'Yes' }).first();
+  await textOf(questions.first()).toContain('First?');
+  await yes.click();
+  await eventually(() => questions.allInnerTexts()).toEqual([expect.stringContaining('Second?')]);
+  await page.keyboard.type('and now');
+  expect(await page.getByLabel('Message').inputValue()).toBe('and now');
+  await yes.evaluate((button) =>
+    button.dispatchEvent(new MouseEvent('click', { bubbles: true, cancelable: true, detail: 2 })),
+  );
+  await page.getByRole('button', { name: 'No', exact: true }).click();
+  await textOf(page.locator('.reply')).toBe('Done.');
+  expect(model.requests[1].results).toEqual([expect.stringContaining('Yes'), expect.stringContaining('No')]);
+});
+
 test('queued input can be removed, a turn stopped, and a failure read', async () => {
   const { page, show, send, press } = await visit([['Working', { delayMs: 60_000 }], providerError(401, 'Bad key')]);
   await show();
@@ -119,10 +140,14 @@ test('a long session opens at its end, and its earlier messages and turns load',
   for (let turn = 0; turn < 40; turn++) await harness.session('s').run(`Input ${turn}`);
   await show({ session: 's' });
   await eventually(async () => (await page.getByText('Reply 39').boundingBox()).y).toBeLessThan(720);
+  await page.getByRole('button', { name: 'Show earlier messages' }).scrollIntoViewIfNeeded();
+  const reading = await page.locator('.bubble').first().elementHandle();
+  const { y } = await reading.boundingBox();
   await press('Show earlier messages');
   await eventually(() => page.locator('.bubble').allInnerTexts()).toEqual(
     Array.from({ length: 40 }, (_, turn) => `Input ${turn}`),
   );
+  expect(Math.abs((await reading.boundingBox()).y - y)).toBeLessThan(100);
   await page.getByRole('link', { name: 'Inspect this turn' }).first().click();
   await textOf(page.getByRole('article', { name: 'Step' })).toMatch(/Input 0[^]*Reply 0/);
 });

@@ -55,6 +55,29 @@ test("a sub-agent's approval is answered at its parent, and its own session is f
   await textOf(page.getByRole('log')).toContain('All done.');
 });
 
+test("a background sub-agent's approval shows in the list, and its report is labelled", async () => {
+  const start = call('run_agent', { role: 'general', task: 'Pay it', background: true });
+  const script = ({ inputs, step }) => (inputs[0] === 'Go' ? [start] : [call('pay')])[step] ?? 'Fine.';
+  const { page, show, send, press } = await visit(script, {
+    plugins: [subagents()],
+    tools: { pay: spy('write').tool },
+  });
+  await show();
+  await send('Go');
+  await textOf(page.locator('.top .badge')).toBe('waiting');
+  await eventually(() => page.title()).toBe('● Go · Turnkeep');
+  await press('Approve');
+  await textOf(page.locator('.bubble').last()).toContain('From a sub-agent');
+  await eventually(() => page.title()).toBe('Go · Turnkeep');
+});
+
+test("a host's run that fails is an error in the chat too", async () => {
+  const { harness, page, show } = await visit([]);
+  const run = await createWorkflowRunner(harness).start("throw new Error('no disk');");
+  await show({ session: run.session.id, tab: 'chat' });
+  await textOf(page.locator('.call')).toMatch(/error[^]*no disk/);
+});
+
 test('the charts show steps, tool success, compactions, cache hits and cost', async () => {
   const usage = (cachedTokens) => ({ finish: 'stop', inputTokens: 1000, outputTokens: 100, cachedTokens });
   const look = spy('read', ({ fail }) => (fail ? Promise.reject(new Error('No.')) : 'Seen.'));

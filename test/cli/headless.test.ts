@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder } from '../support/kit.js';
 import { calls, project } from './command.js';
+import { until } from '../support/sessions.js';
 
 const touch = calls(['run_shell', { command: 'touch made' }]);
 
@@ -64,6 +65,17 @@ test('--web serves the workbench until a signal ends it', async () => {
   expect((await fetch(url, { redirect: 'manual' })).status).toBeLessThan(400);
   running.child.kill('SIGTERM');
   expect((await running).code).toBe(0);
+});
+
+test('--web takes up a turn that a killed process has left', async () => {
+  const { run, requests } = await project([[{ content: 'Slowly.' }, { latency: 60_000 }]]);
+  const killed = run(['-p', 'go']);
+  await until(() => requests().length === 1);
+  killed.child.kill('SIGKILL');
+  await killed;
+  run(['--web']);
+  await until(() => requests().length === 2);
+  expect(requests()[1]).toContain('go');
 });
 
 test('mistakes exit with 2 and say what to do; help and version need nothing', async () => {

@@ -1,4 +1,5 @@
 import { useEffect } from 'preact/hooks';
+import { shownStatus } from '../status.js';
 import { Metrics } from './charts/metrics.js';
 import { Chat } from './chat/chat.js';
 import { spending } from './common/format.js';
@@ -18,7 +19,7 @@ export function SessionPage({ id, route, onStatus }: { id: string; route: Route;
   const { tab } = route;
 
   useKeys(Object.fromEntries(tabs.map((tab, place) => [place + 1, () => go({ session: id, tab })])));
-  useEffect(onStatus, [view?.status]);
+  useEffect(onStatus, [view?.status, view?.pending.length]);
 
   return (
     <>
@@ -27,7 +28,7 @@ export function SessionPage({ id, route, onStatus }: { id: string; route: Route;
         <h1 class="clip" title={id}>
           {name}
         </h1>
-        {view && <Badge status={connected ? view.status : 'offline'} />}
+        {view && <Badge status={connected ? shownStatus(view) : 'offline'} />}
         {!!view?.revision && <small>{spending(view.usage)}</small>}
         <nav class="tabs" aria-label="Views">
           {tabs.map((other, place) => (

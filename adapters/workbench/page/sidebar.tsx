@@ -52,7 +52,9 @@ export function Sidebar({ list, route, showMore }: Props) {
                   <small>{ago(updatedAt)}</small>
                 </a>
               ))}
-              {!shown.length && <p class="muted">{filter ? 'No session matches.' : 'No sessions yet.'}</p>}
+              {!shown.length && (
+                <p class="muted">{filter ? `No ${more ? 'recent ' : ''}session matches.` : 'No sessions yet.'}</p>
+              )}
               {more && <button onClick={showMore}>Show older sessions</button>}
             </>
           )}

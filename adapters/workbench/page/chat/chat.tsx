@@ -1,4 +1,5 @@
-import { useState } from 'preact/hooks';
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionView } from 'turnkeep';
 import type { Item, SessionSnapshot } from 'turnkeep/client';
 import type { ItemPage } from 'turnkeep/protocol';
@@ -14,14 +15,18 @@ import { Request } from './request.js';
 const PHASES: Record<string, string> = { model: 'Thinking', tools: 'Running tools', compacting: 'Summarising' };
 
 export function Chat({ view, items, before, parentId }: SessionSnapshot & { view: SessionView; parentId?: string }) {
-  const earlier = useEarlier(view.id, before);
   const { scroller, follow } = useFollowing();
+  const earlier = useEarlier(view.id, before, scroller);
+  const box = useRef<HTMLTextAreaElement>(null);
+  // These buttons go away when clicked, and what is typed next would count as shortcuts.
+  const refocus = ({ target }: MouseEvent) =>
+    (target as Element).closest('.request button, .composer button') && box.current?.focus();
   const requests = parentId ? [] : view.pending;
   const isAsked = (item: Item) =>
     item.kind === 'call' && requests.some(({ id, tool }) => tool === item.tool && item.requestIds?.includes(id));
   return (
     <div class="chat">
-      <div class="conversation">
+      <div class="conversation" onClick={refocus}>
         <div class="scroll" ref={scroller}>
           {!items.length && view.status === 'idle' && (
             <Empty title="What should the agent do?">
@@ -47,7 +52,7 @@ export function Chat({ view, items, before, parentId }: SessionSnapshot & { view
         {parentId ? (
           <p class="notice muted">A child session takes its input from its parent, where its requests are answered.</p>
         ) : (
-          <Composer view={view} onSend={follow} />
+          <Composer view={view} box={box} onSend={follow} />
         )}
       </div>
       <Progress view={view} />
@@ -56,13 +61,18 @@ export function Chat({ view, items, before, parentId }: SessionSnapshot & { view
 }
 
 /** Pages from before the projection. They are dropped when its start moves, since they would no longer join it. */
-function useEarlier(id: string, start: number | undefined) {
-  const [loaded, setLoaded] = useState<ItemPage & { start?: number }>({ items: [] });
+function useEarlier(id: string, start: number | undefined, scroller: RefObject<HTMLElement | null>) {
+  const [loaded, setLoaded] = useState<ItemPage & { start?: number; fromEnd?: number }>({ items: [] });
   const { items, before } = loaded.start === start ? loaded : { items: [], before: start };
   const { run, error } = useAction();
   async function load() {
     const page = await client.session(id).items({ before });
-    setLoaded({ start, before: page.before, items: [...page.items, ...items] });
+    const { scrollHeight, scrollTop } = scroller.current!;
+    setLoaded({ start, before: page.before, items: [...page.items, ...items], fromEnd: scrollHeight - scrollTop });
   }
+  // The reader keeps their place.
+  useLayoutEffect(() => {
+    if (loaded.fromEnd) scroller.current!.scrollTop = scroller.current!.scrollHeight - loaded.fromEnd;
+  }, [loaded]);
   return { items, error, load: before === undefined ? undefined : () => run(load) };
 }

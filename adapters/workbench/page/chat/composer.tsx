@@ -1,3 +1,4 @@
+import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionView, WhenBusy } from 'turnkeep';
 import { client } from '../api.js';
@@ -6,13 +7,18 @@ import { Failure } from '../common/parts.js';
 
 const WHEN_BUSY = { queue: 'Send after this turn', steer: 'Steer this turn', interrupt: 'Interrupt this turn' };
 
-export function Composer({ view, onSend }: { view: SessionView; onSend(): void }) {
+interface Props {
+  view: SessionView;
+  box: RefObject<HTMLTextAreaElement | null>;
+  onSend(): void;
+}
+
+export function Composer({ view, box, onSend }: Props) {
   const session = client.session(view.id);
   const draftKey = `draft ${view.id}`;
   const [text, setText] = useState(() => sessionStorage.getItem(draftKey) ?? '');
   const [whenBusy, setWhenBusy] = useState<WhenBusy>('queue');
   const { run, error } = useAction();
-  const box = useRef<HTMLTextAreaElement>(null);
   /** A message that got no answer may have arrived, so it keeps its id when it is sent again. */
   const unconfirmed = useRef<{ text: string; id: string } | undefined>(undefined);
   const active = view.status !== 'idle';

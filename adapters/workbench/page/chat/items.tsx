@@ -25,15 +25,27 @@ export function ChatItem({ item, session }: { item: Item; session: string }) {
   }, [item]);
 }
 
-const Input = ({ text, files, actor }: Of<'input'>) => (
+/** Input that a plugin gives, by the first word of its command's id. */
+const SENDERS = new Map([
+  ['goal', 'From the goal'],
+  ['agent-report', 'From a sub-agent'],
+]);
+
+const Input = ({ text, files, actor, commandId = '' }: Of<'input'>) => (
   <div class="bubble">
-    {actor && actor.id !== 'workbench' && <small>{actor.name ?? actor.id}</small>}
+    <Sender
+      name={
+        SENDERS.get(commandId.split(' ')[0]!) ?? (actor?.id === 'workbench' ? undefined : (actor?.name ?? actor?.id))
+      }
+    />
     <p class="verbatim">{text}</p>
     {files.map(({ filename, mediaType }) => (
       <span class="badge plain">{filename ?? mediaType}</span>
     ))}
   </div>
 );
+
+const Sender = ({ name }: { name?: string }) => (name ? <small>{name}</small> : null);
 
 export const Reply = ({ text, reasoning }: Pick<Of<'reply'>, 'text' | 'reasoning'>) => (
   <div class="reply">

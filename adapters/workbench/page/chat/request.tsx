@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { PendingRequest } from 'turnkeep';
 import type { RemoteAnswer } from 'turnkeep/client';
 import { client } from '../api.js';
-import { CallInput, fieldsOf } from '../common/call-input.js';
+import { CallInput, fieldsOf, gistOf } from '../common/call-input.js';
 import { useAction } from '../common/hooks.js';
 import { Markdown } from '../common/markdown.js';
 import { Failure } from '../common/parts.js';
@@ -11,13 +11,25 @@ import { Question, type Asking } from './question.js';
 
 const REMEMBERED = 'Also approves its later calls: those on the same targets or, if the tool names none, all of them';
 
+/** The second half of a double click may land on the next request, which has moved up. */
+function dropSecondClick(click: MouseEvent) {
+  if (click.detail < 2 || !(click.target as Element).closest('button')) return;
+  click.preventDefault();
+  click.stopPropagation();
+}
+
 /** An approval or a question. It never takes the focus, so a key meant for the message box can't answer it. */
 export function Request({ request, session }: { request: PendingRequest; session: string }) {
   const { run, busy, error } = useAction();
   const respond = (answer: RemoteAnswer) => run(() => client.session(session).respond(request.id, answer));
   const isApproval = request.kind === 'approval';
   return (
-    <fieldset class="card request" disabled={busy} aria-label={isApproval ? `Approval of ${request.tool}` : 'Question'}>
+    <fieldset
+      class="card request"
+      disabled={busy}
+      onClickCapture={dropSecondClick}
+      aria-label={isApproval ? `Approval of ${request.tool}` : 'Question'}
+    >
       {isApproval ? <Approval {...{ request, respond, session }} /> : <Question {...{ request, respond }} />}
       <Failure error={error} />
     </fieldset>
@@ -26,17 +38,15 @@ export function Request({ request, session }: { request: PendingRequest; session
 
 function Approval({ request: { tool, input, reason }, respond, session }: Asking & { session: string }) {
   const [note, setNote] = useState('');
-  // The second half of a double click may land on the next request, which has moved up.
-  const answer = (approve: boolean, remember?: true) => (click: MouseEvent) =>
-    click.detail < 2 && respond({ approve, remember, reason: note || undefined });
+  const answer = (approve: boolean, remember?: true) => () => respond({ approve, remember, reason: note || undefined });
   const fields = fieldsOf(input);
   const plan = tool === 'submit_plan' && typeof fields.plan === 'string' && fields.plan;
   // The graph of a script is no input of the model's, and the Workflows tab draws it.
   const hasGraph = tool === 'run_workflow' && delete fields.mermaid;
   return (
     <>
-      <h3>
-        Allow <code>{tool}</code>?
+      <h3 class="subject clip">
+        Allow <code>{tool}</code>? <span class="muted">{gistOf(fields)}</span>
       </h3>
       {reason && <p class="verbatim muted">{reason}</p>}
       {plan ? <Markdown text={plan} /> : <CallInput tool={tool} input={fields} />}
