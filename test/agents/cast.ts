@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { fakeModel } from 'turnkeep/testing';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { call, spy } from '../support/kit.ts';
+import { soon } from '../support/sessions.js';
 
 /** One model for a tree of agents. Each plays the part that its first input names: a function, or replies by step. */
 export function cast(parts) {
@@ -22,7 +23,7 @@ export const costing = (tokens, reply) => [
   { finish: reply.call ? 'tool-calls' : 'stop', inputTokens: tokens, outputTokens: 1 },
 ];
 
-export const until = (check) => vi.waitFor(check, { timeout: 10_000, interval: 5 });
+export const until = soon;
 export const reportsIn = async (session) =>
   (await session.messages()).filter((message) => JSON.stringify(message).includes('<agent-report>'));
 export const untilReported = (session, count = 1) =>

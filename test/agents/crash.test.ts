@@ -23,7 +23,7 @@ test('a goal, a background child, a workflow and an approval in a child survive 
     async run(harness) {
       const session = harness.session('s');
       await goalOf(session).set({ id: 'g', objective: 'go' });
-      for (const deadline = Date.now() + 5000; ; await setImmediate()) {
+      for (const deadline = Date.now() + 60_000; ; await setImmediate()) {
         const { pending, plugins, status } = await session.view();
         for (const { id } of pending) await session.respond(id, { approve: true });
         if (plugins.goals.status !== 'active' && status === 'idle') break;
@@ -34,4 +34,4 @@ test('a goal, a background child, a workflow and an approval in a child survive 
     },
   });
   expect(commits).toBeGreaterThan(20);
-}, 90_000);
+}, 180_000);

@@ -1,10 +1,11 @@
 import { chatBot, splitMessage } from 'turnkeep/chat';
 import { fakeModel } from 'turnkeep/testing';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { open } from '../support/kit.ts';
+import { soon } from '../support/sessions.js';
 
 export const thread = { tenant: 'team', id: 'thread' };
-export const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 2 });
+export const until = soon;
 
 /** A platform in memory, with one thread and no `find`. `room.fault` is thrown by each post and edit. */
 export function createRoom() {

@@ -1,7 +1,7 @@
 import { definePlugin } from 'turnkeep';
 import { expect, test, vi } from 'vitest';
 import { spy } from '../support/kit.js';
-import { desk, failure } from '../support/sessions.js';
+import { desk, failure, until } from '../support/sessions.js';
 
 const counter = (name = 'counter') =>
   definePlugin({
@@ -78,7 +78,7 @@ test("a child keeps its parent's deny rules, needs no second place, is unlisted,
 test('cancelling a turn cancels its child', async () => {
   const { session, model, children } = parent('hold');
   await session.call('delegate', {});
-  await vi.waitUntil(() => model.requests.length, 20_000);
+  await until(() => model.requests.length);
   await session.cancel();
   expect((await children[0].run('hold', { id: 'task' })).status).toBe('cancelled');
 });
@@ -92,5 +92,5 @@ test('an afterTurn hook that hangs does not make cancel hang', async () => {
     ([turn]) => ({ status } = turn),
     () => {},
   );
-  await expect.poll(() => status, { timeout: 5000 }).toBe('cancelled');
+  await until(() => status === 'cancelled');
 });

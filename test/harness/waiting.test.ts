@@ -4,6 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { gate } from '../agents/cast.ts';
 import { serve, connect, listen } from '../http/kit.js';
 import { call, open } from '../support/kit.js';
+import { soon } from '../support/sessions.js';
 
 function held(options) {
   const reading = gate();
@@ -43,7 +44,7 @@ test("the hooks after a turn use its options, and don't repeat its warnings", as
   session.on('warning', warned);
   finish();
   await session.run('go');
-  await vi.waitFor(() => expect(afterTurn).toHaveBeenCalledOnce());
+  await soon(() => expect(afterTurn).toHaveBeenCalledOnce());
   expect(instructions).toHaveBeenCalledOnce();
   expect(warned).toHaveBeenCalledOnce();
 });

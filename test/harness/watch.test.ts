@@ -3,8 +3,9 @@ import { applyFrame, definePlugin, memoryStore } from 'turnkeep';
 import { planning } from 'turnkeep/planning';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { fakeModel, providerError } from 'turnkeep/testing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { call, folder, open, spy } from '../support/kit.js';
+import { soon } from '../support/sessions.js';
 
 function follow(session, options = {}) {
   const stop = new AbortController();
@@ -30,7 +31,7 @@ async function first(session, options) {
 const shown = ({ items }) => items.map((item) => `${item.kind} ${item.text ?? item.status}`);
 const caughtUp = async (seen, session) => {
   const view = await session.view();
-  await vi.waitFor(() => expect(seen.state?.view).toEqual(view), 5000);
+  await soon(() => expect(seen.state?.view).toEqual(view));
 };
 
 test('live, coalesced, late and remote watchers end with the same projection', async () => {
@@ -62,7 +63,7 @@ test('a watcher who comes in midway sees the reply so far, and one who comes bac
   await session.submit('Count.');
   await streamed;
   const seen = follow(session);
-  await vi.waitFor(() => expect(shown(seen.state)).toEqual(['input Count.', 'reply one two ']));
+  await soon(() => expect(shown(seen.state)).toEqual(['input Count.', 'reply one two ']));
   seen.stop();
   expect((await session.view()).status).toBe('running');
   await session.cancel();

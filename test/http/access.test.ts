@@ -2,9 +2,10 @@ import { memoryStore } from 'turnkeep';
 import { subagents } from 'turnkeep/agents';
 import { createHandler } from 'turnkeep/http';
 import { fakeModel, providerError } from 'turnkeep/testing';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { call, open, spy } from '../support/kit.js';
-import { codeOf, failure, observe, serve, shown, SOON, URL } from './kit.js';
+import { codeOf, failure, observe, serve, shown, URL } from './kit.js';
+import { soon } from '../support/sessions.js';
 
 const echo = () => open({ model: fakeModel(() => 'ok') });
 
@@ -50,14 +51,14 @@ test("someone else's session, and one that the host made for nobody, look like a
 test('a watch that began before the session existed shows it only to whoever made it', async () => {
   const { as } = serve(echo());
   const [ann, bob] = [observe(as('ann').session('s')), observe(as('bob').session('s'))];
-  await vi.waitFor(() => expect([ann().connected, bob().connected]).toEqual([true, true]), SOON);
+  await soon(() => expect([ann().connected, bob().connected]).toEqual([true, true]));
   const blank = bob();
   await as('ann').session('s').run('Private.');
-  await vi.waitFor(() => expect(shown(ann())).toContain('end completed'), SOON);
+  await soon(() => expect(shown(ann())).toContain('end completed'));
   expect(bob()).toBe(blank);
   await as('ann').session('s').delete();
   await as('bob').session('s').run('Mine now.');
-  await vi.waitFor(() => expect(shown(bob())).toContain('end completed'), SOON);
+  await soon(() => expect(shown(bob())).toContain('end completed'));
   expect(ann().items).toEqual([]);
 });
 
@@ -76,7 +77,7 @@ test('tenants are apart, a stranger is refused, and a tenant that is undefined i
   expect(await as('ann', undefined, { 'x-team': 'b' }).session('s').messages()).toEqual([]);
   expect(await codeOf(as().session('s').view())).toBe('unauthorized');
   const refused = observe(as().session('s'));
-  await vi.waitFor(() => expect(refused().error?.code).toBe('unauthorized'), SOON);
+  await soon(() => expect(refused().error?.code).toBe('unauthorized'));
   for (const identity of [{ actor: {} }, { tenant: undefined, actor: { id: 'ann' } }, true]) {
     const broken = serve(harness, { authorize: () => identity });
     expect(await codeOf(broken.as('ann').listSessions())).toBe('internal');
@@ -187,7 +188,7 @@ test('the words of a provider, a store or the host reach onError, and a client o
   const session = as('ann').session('s');
   const live = observe(session);
   const told = [await failure(session.run('Hi.', { id: 'm1' })), await failure(as('bob').session('s').view())];
-  await vi.waitFor(() => expect(shown(live())).toContain('end failed'), SOON);
+  await soon(() => expect(shown(live())).toContain('end failed'));
   const seen = [live(), await session.items(), await firstFrame(session)];
   expect((await failure(serve(harness, { exposeErrors: true }).as('ann').session('s').result('m1'))).message).toContain(
     'SECRET',
@@ -231,7 +232,7 @@ test.each([
   await as('ann').session('s').run('Hi.');
   const bob = as('bob').session('s');
   await bob.submit(background === undefined ? 'Ask.' : 'Delegate.');
-  await vi.waitFor(async () => expect((await bob.view()).pending).toHaveLength(1), SOON);
+  await soon(async () => expect((await bob.view()).pending).toHaveLength(1));
   const [{ id }] = (await bob.view()).pending;
   expect(await codeOf(as('eve').session('s').respond(id, { value: 'Pay Eve.' }))).toBe('forbidden');
   for (const duplicate of [false, true]) expect(await bob.respond(id, { value: 'Blue.' })).toMatchObject({ duplicate });

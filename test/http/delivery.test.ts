@@ -9,9 +9,10 @@ import * as fc from 'fast-check';
 import { createClient } from 'turnkeep/client';
 import { serveSocket, toNodeListener } from 'turnkeep/http';
 import { fakeModel, providerError } from 'turnkeep/testing';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { call, open, spy } from '../support/kit.js';
-import { codeOf, connect, listen, observe, serve, shown, SOON } from './kit.js';
+import { codeOf, connect, listen, observe, serve, shown } from './kit.js';
+import { soon } from '../support/sessions.js';
 
 const lost = () => Promise.reject(new TypeError('fetch failed'));
 
@@ -63,7 +64,7 @@ test('whatever frames are dropped, repeated or delayed, the client ends equal to
       await new Promise((resolve) => setImmediate(resolve));
     }
     const server = { ...(await local.items()), view: await local.view(), connected: true };
-    await vi.waitFor(() => expect([left, snapshot()]).toEqual([[], server]), SOON);
+    await soon(() => expect([left, snapshot()]).toEqual([[], server]));
     client.close();
   });
   await fc.assert(property, { seed: 7, numRuns: 15, endOnFailure: true });
@@ -96,7 +97,7 @@ test('a cancel that is sent again leaves the next turn alone', async () => {
   await session.submit('Two.', { id: 'm2' });
   await session.cancel();
   expect([cancels, (await session.result('m1')).status]).toEqual([2, 'cancelled']);
-  await vi.waitFor(async () => expect((await session.view()).turnId).toBe('m2'), SOON);
+  await soon(async () => expect((await session.view()).turnId).toBe('m2'));
 });
 
 test('attempts end, but not for a result, and what has no id is sent once', async () => {
@@ -109,7 +110,7 @@ test('attempts end, but not for a result, and what has no id is sent once', asyn
     'unreachable',
   ]);
   const count = (op) => sent.filter((one) => one === op).length;
-  await vi.waitFor(() => expect(count('result')).toBeGreaterThan(8), SOON);
+  await soon(() => expect(count('result')).toBeGreaterThan(8));
   client.close();
   expect([count('submit'), count('compact'), await result]).toEqual([8, 1, 'closed']);
   expect(() => createClient({ uri: '/api' })).toThrow('no option "uri"');
@@ -159,7 +160,7 @@ test('toNodeListener holds a stream back for a slow client, and cancels it when 
   const listener = toNodeListener(() => new Response(body));
   const { url } = await listen(undefined, (...args) => listener(args[0], (outgoing = args[1])));
   const [response] = await once(request(url).end(), 'response');
-  await vi.waitFor(() => expect(outgoing.writableNeedDrain).toBe(true), SOON);
+  await soon(() => expect(outgoing.writableNeedDrain).toBe(true));
   response.destroy();
   await cancelled.promise;
   expect(pulled).toBeLessThan(1000);
@@ -190,12 +191,12 @@ test('a store is shared by handles, keeps unchanged items, and watches only whil
   await client.session('s').run('One.');
   expect([watches, getSnapshot() === getSnapshot()]).toEqual([0, true]);
   const leave = [subscribe(() => {}), subscribe(() => {})];
-  await vi.waitFor(() => expect(getSnapshot().items).toHaveLength(3), SOON);
+  await soon(() => expect(getSnapshot().items).toHaveLength(3));
   const [first] = getSnapshot().items;
   for (const unsubscribe of leave) unsubscribe();
   await client.session('s').run('Two.');
   observe(client.session('s'));
-  await vi.waitFor(() => expect(shown(getSnapshot())).toContain('input Two.'), SOON);
+  await soon(() => expect(shown(getSnapshot())).toContain('input Two.'));
   expect([watches, getSnapshot().items[0] === first]).toEqual([2, true]);
 });
 

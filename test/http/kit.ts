@@ -62,4 +62,3 @@ export const failure = (promise) =>
     ({ code, message }) => ({ code, message }),
   );
 export const codeOf = async (promise) => (await failure(promise)).code;
-export const SOON = { timeout: 10_000, interval: 5 };

@@ -3,10 +3,11 @@ import { MessageChannel } from 'node:worker_threads';
 import { definePlugin, HarnessError } from 'turnkeep';
 import { serveSocket } from 'turnkeep/http';
 import { fakeModel } from 'turnkeep/testing';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { call, open, spy } from '../support/kit.js';
-import { codeOf, connect, listen, observe, serve, shown, SOON } from './kit.js';
+import { codeOf, connect, listen, observe, serve, shown } from './kit.js';
+import { soon } from '../support/sessions.js';
 
 const identity = { actor: { id: 'ann' } };
 
@@ -56,9 +57,8 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (name) => {
     const receipt = await session.respond(pending[0].id, { approve: true });
     expect(await receipt.result()).toEqual(await local.result('m1'));
     expect(model.requests[1].results).toEqual(['ann pro']);
-    await vi.waitFor(
-      async () => expect(snapshot()).toEqual({ ...(await local.items()), view: await local.view(), connected: true }),
-      SOON,
+    await soon(async () =>
+      expect(snapshot()).toEqual({ ...(await local.items()), view: await local.view(), connected: true }),
     );
     expect(await session.items()).toEqual(await local.items());
     expect(await session.messages()).toEqual(await local.messages());
@@ -72,7 +72,7 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (name) => {
     const fork = await session.fork();
     await fork.compact();
     await session.rewind({ beforeTurn: 'm1' });
-    await vi.waitFor(() => expect(snapshot().items).toEqual([]), SOON);
+    await soon(() => expect(snapshot().items).toEqual([]));
     await session.delete();
     expect((await client.listSessions()).sessions).toMatchObject([{ id: fork.id, owner: 'ann' }]);
   });
@@ -84,17 +84,17 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (name) => {
     const { client, cut } = await TRANSPORTS[name](harness, {});
     const snapshot = observe(client.session('s'));
     const result = (await client.session('s').submit('Go.')).result();
-    await vi.waitFor(() => expect(shown(snapshot())).toContain('call running'), SOON);
+    await soon(() => expect(shown(snapshot())).toContain('call running'));
     const connections = [];
     client
       .session('s')
       .store()
       .subscribe(() => connections.push(snapshot().connected));
     cut();
-    await vi.waitFor(() => expect(connections).toEqual([false, true]), SOON);
+    await soon(() => expect(connections).toEqual([false, true]));
     gate.resolve('ok');
     expect((await result).text).toBe('Done.');
-    await vi.waitFor(() => expect(shown(snapshot()).at(-1)).toBe('end completed'), SOON);
+    await soon(() => expect(shown(snapshot()).at(-1)).toBe('end completed'));
   });
 
   test('a request over the limit is refused, and the next one works', async () => {
@@ -128,10 +128,10 @@ test("a message of the host's own on the socket ends no request", async () => {
   serveSocket(open({ model: fakeModel(['ok']) }), port1, { identity });
   const session = connect({ socket: port2 }).session('s');
   const snapshot = observe(session);
-  await vi.waitFor(() => expect(snapshot().connected).toBe(true), SOON);
+  await soon(() => expect(snapshot().connected).toBe(true));
   port2.postMessage('{"id":1,"type":"typing"}');
   await session.run('Hi.');
-  await vi.waitFor(() => expect(shown(snapshot())).toContain('end completed'), SOON);
+  await soon(() => expect(shown(snapshot())).toContain('end completed'));
 });
 
 test('mistakes in setting up are named', async () => {

@@ -1,9 +1,10 @@
 import { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } from 'ai';
 import { subagents } from 'turnkeep/agents';
 import { fakeModel, providerError } from 'turnkeep/testing';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { call, open, spy } from '../support/kit.js';
-import { serve, shown, SOON, URL } from './kit.js';
+import { serve, shown, URL } from './kit.js';
+import { soon } from '../support/sessions.js';
 
 /** What `useChat` wraps, with plain state in place of React's. */
 function chatWith({ handler }, user = 'ann') {
@@ -26,7 +27,7 @@ const parts = (chat) =>
   chat.lastMessage.parts.flatMap(({ type, text, state }) => (type === 'step-start' ? [] : `${type} ${text ?? state}`));
 const approvals = (chat) => chat.lastMessage.parts.filter(({ state }) => state === 'approval-requested');
 const settles = (chat, expected) =>
-  vi.waitFor(() => expect([chat.error, chat.status, parts(chat)]).toEqual([undefined, 'ready', expected]), SOON);
+  soon(() => expect([chat.error, chat.status, parts(chat)]).toEqual([undefined, 'ready', expected]));
 
 test('text, reasoning, calls and approvals make one message, without the text of a retried step', async () => {
   const [pay, memo] = [spy('write'), 'long '.repeat(3000)];
@@ -73,10 +74,10 @@ test('a reloaded page resumes the turn, and nobody else does', async () => {
   const served = serve(open({ model, tools: { look: spy('read', () => gate.promise).tool } }));
   const [before, after, stranger] = [chatWith(served), chatWith(served), chatWith(served, 'bob')];
   const sending = before.sendMessage({ text: 'Look.' });
-  await vi.waitFor(() => expect(parts(before)).toContain('tool-look input-available'), SOON);
+  await soon(() => expect(parts(before)).toContain('tool-look input-available'));
   await Promise.all([before.stop(), sending, stranger.resumeStream()]);
   const resuming = after.resumeStream();
-  await vi.waitFor(() => expect(after.status).toBe('streaming'), SOON);
+  await soon(() => expect(after.status).toBe('streaming'));
   gate.resolve('it');
   await resuming;
   expect(parts(after)).toEqual(['text Looking.', 'tool-look output-available', 'text Found.']);

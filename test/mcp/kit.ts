@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mcp } from 'turnkeep/mcp';
 import { fakeModel } from 'turnkeep/testing';
-import { vi } from 'vitest';
 import { call, folder, open } from '../support/kit.js';
+import { soon } from '../support/sessions.js';
 
 export const program = (name) => join(import.meta.dirname, '../../node_modules/.bin', name);
 export const everything = { command: process.execPath, args: [program('mcp-server-everything')] };
-export const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
+export const until = soon;
 
 export const odd = (env = {}, rest = {}) => ({
   command: process.execPath,

@@ -5,12 +5,13 @@ import { buffer } from 'node:stream/consumers';
 import { createEmulator } from 'emulate';
 import { slackBot } from 'turnkeep/slack';
 import { fakeModel } from 'turnkeep/testing';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { open } from '../support/kit.ts';
+import { soon } from '../support/sessions.js';
 
 export const [TEAM, BOT, TOKEN, SECRET] = ['T000000001', 'U000000001', 'xoxb-bot', 'signing-secret'];
 
-export const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
+export const until = soon;
 
 /** A server on loopback that closes with the test. */
 export async function serve(handler) {

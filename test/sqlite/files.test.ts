@@ -4,7 +4,7 @@ import Database from 'better-sqlite3';
 import { sqliteStore } from 'turnkeep/sqlite';
 import { expect, test, vi } from 'vitest';
 import { folder } from '../support/kit.js';
-import { desk, failure } from '../support/sessions.js';
+import { desk, failure, until } from '../support/sessions.js';
 
 const at = (path) => desk({ store: sqliteStore(path) });
 const execute = (path, sql) => new Database(path).exec(sql).close();
@@ -42,7 +42,7 @@ test('a full disk gives a clear error, and the turn goes on once there is room',
   const receipt = await session.submit(`hold ${'x'.repeat(50_000)}`);
   const db = pragma.mock.contexts[0];
   pragma.mockRestore();
-  await vi.waitUntil(() => model.requests.length, 20_000);
+  await until(() => model.requests.length);
   db.pragma('max_page_count = 1');
   const result = receipt.result();
   release();

@@ -1,9 +1,25 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryStore } from 'turnkeep';
 import { fakeModel } from 'turnkeep/testing';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { call, open, spy } from './kit.js';
 
-export const until = (check) => vi.waitUntil(check, { timeout: 20_000, interval: 5 });
+const PATIENCE_MS = 20_000;
+
+/** Waits until `check` doesn't throw. Vitest's own waits move fake timers, even those of a later test. */
+export async function soon(check) {
+  for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(5)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+    }
+  }
+}
+
+/** Waits for a truthy value. */
+export const until = (check) => soon(async () => (await check()) || assert.fail(`Still false: ${check}`));
 export const failure = (code, message = '') => ({ code, message: expect.stringContaining(message) });
 export const logOf = async (session, type) =>
   (await Array.fromAsync(session.entries())).filter((entry) => entry.type === type);

@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { call, spy } from '../support/kit.js';
 import { echo, flow, never, setup, submit } from './workflow-kit.js';
+import { until } from '../support/sessions.js';
 
 const many = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 
@@ -165,10 +166,10 @@ test('cancelling stops asks and steps in flight, and starts nothing more', async
       step('s', ({ signal }) => (signals.push(signal), never())),
     ]),
   );
-  await vi.waitUntil(() => model.requests.length && signals.length, 10_000);
+  await until(() => model.requests.length && signals.length);
   await run.cancel();
   expect((await run.result()).status).toBe('cancelled');
-  await vi.waitUntil(() => model.requests[0].abortSignal.aborted && signals[0].aborted, 10_000);
+  await until(() => model.requests[0].abortSignal.aborted && signals[0].aborted);
   expect(model.requests).toHaveLength(1);
 });
 
@@ -214,12 +215,12 @@ test('a thousand asks fit the default limits', async () => {
 test('the end of a run stops the loser of a race', async () => {
   const { run, model } = setup(async (request) => {
     if (request.inputs[0] === 'slow') return { delayMs: 60_000 };
-    await vi.waitUntil(() => model.requests.length === 2, 10_000);
+    await until(() => model.requests.length === 2);
     return echo(request);
   });
   const { value } = await run(({ agent }) => Promise.race(['slow', 'fast'].map((name) => agent(name).ask(name))));
   expect(value).toBe('re: fast');
-  await vi.waitUntil(() => model.requests.find(({ inputs }) => inputs[0] === 'slow').abortSignal.aborted, 10_000);
+  await until(() => model.requests.find(({ inputs }) => inputs[0] === 'slow').abortSignal.aborted);
 });
 
 test('tenants keep runs with the same id apart', async () => {

@@ -1,9 +1,10 @@
 import { createWorkflowRunner, memoryStore } from 'turnkeep';
 import { crashTest, fakeModel } from 'turnkeep/testing';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { call, spy } from '../support/kit.js';
 import { echo, flow, never, setup, submit } from './workflow-kit.js';
+import { until } from '../support/sessions.js';
 
 /** Runs a workflow until the model is asked "hang", closes the harness, and gives its store. */
 async function interrupted(source, reply = echo) {
@@ -12,7 +13,7 @@ async function interrupted(source, reply = echo) {
     store,
   });
   await first.start(source);
-  await vi.waitUntil(() => first.prompts().includes('hang'), 20_000);
+  await until(() => first.prompts().includes('hang'));
   await first.harness.close();
   return store;
 }
@@ -54,7 +55,7 @@ test('an ask in flight goes on in its own session, through recover()', async () 
   const workflow = flow(({ agent }) => agent('a').ask('x'));
   const first = setup([call('look'), { delayMs: 60_000 }], options);
   await first.start(workflow);
-  await vi.waitUntil(() => first.model.requests.length === 2, 10_000);
+  await until(() => first.model.requests.length === 2);
   await first.harness.close();
   const second = setup(({ results }) => results[0], options, { workflows: [workflow] });
   await Promise.all((await second.harness.recover()).map((receipt) => receipt.result()));
@@ -110,7 +111,7 @@ test('an interrupted write step is not repeated, and an idempotent one keeps its
       );
   const first = setup(echo, { store });
   await first.start(body(never));
-  await vi.waitUntil(() => keys.length === 2, 10_000);
+  await until(() => keys.length === 2);
   await first.harness.close();
   const { value } = await setup(echo, { store }).run(body(() => 'done'));
   expect(value).toEqual([expect.stringContaining('outcome is unknown'), 'done']);

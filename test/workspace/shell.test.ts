@@ -5,10 +5,11 @@ import { fakeModel } from 'turnkeep/testing';
 import { workspace } from 'turnkeep/workspace';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call, folder, open, play } from '../support/kit.js';
+import { soon } from '../support/sessions.js';
 
 const shell = (command, rest = {}) => call('run_shell', { command, ...rest });
 const trusted = (root, rest = {}) => ({ plugins: [workspace({ root, ...rest })], permissions: { mode: 'trust' } });
-const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
+const eventually = (check) => soon(check);
 
 /** Starts a child that writes its pid to the file `pid`, and goes on once it has. */
 const child = (setup = '') => `bash -c '${setup}echo $$ > pid; exec sleep 60' & until [ -s pid ]; do sleep 0.01; done`;
