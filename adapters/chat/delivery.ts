@@ -90,6 +90,8 @@ export class Delivery {
       if (!this.covers(where)) return;
       reply = this.#open(where, end.turnId, undefined, false);
     }
+    // The thread gets only a fixed sentence, so the operator needs the cause.
+    if (end.status === 'failed') where.warn(`A turn of session "${where.session.id}" failed: ${end.error?.message}`);
     await this.#see(reply, end);
     if (this.#current.get(key) === reply) this.#current.delete(key);
   }

@@ -13,8 +13,8 @@ export interface SlackOptions<Context = unknown> extends ChatOptions<Context> {
   /** The bot token, `xoxb-…`. For an app in several teams, a function from a team's id to its token. */
   token: SlackToken | undefined;
   /** An app-level token, `xapp-…`, with `connections:write`. */
-  appToken?: string;
-  signingSecret?: string;
+  appToken?: string | undefined;
+  signingSecret?: string | undefined;
   /** Default: `none`. */
   mentions?: Mentions;
   /** Further options for Bolt's `App`, such as `receiver`, `logLevel` or `clientOptions`. */
@@ -63,6 +63,12 @@ export async function slackBot<Context>(harness: Harness<Context>, options: Slac
     throw new HarnessError(
       'invalid_options',
       'slackBot needs an appToken for Socket Mode, or a signingSecret for HTTP.',
+    );
+  // Bolt would retry such a token for ever.
+  if (appToken?.startsWith('xox'))
+    throw new HarnessError(
+      'invalid_options',
+      'slackBot.appToken is a bot or user token. It must be an app-level token, which starts with "xapp-".',
     );
   const { App, webApi } = await importPeer('@slack/bolt', () => import('@slack/bolt'));
   const clientOptions = { slackApiUrl: process.env.SLACK_API_URL || undefined, ...bolt.clientOptions };

@@ -24,7 +24,13 @@ session.on('tool.ended', ({ tool, status }) => console.log(`(${tool}: ${status})
 const input = `/broken ${tag} doesn't start. Wipe it first.`;
 console.log(`User: ${input}`);
 try {
-  console.log(`Agent: ${(await session.run(input)).text}`);
+  let turn = await session.run(input);
+  while (turn.status === 'waiting') {
+    const { id, tool } = turn.pending[0]!;
+    console.log(`Supervisor: approves ${tool}`);
+    turn = await (await session.respond(id, { approve: true, actor: { id: 'supervisor' } })).result();
+  }
+  console.log(`Agent: ${turn.text}`);
 } finally {
   await harness.close();
 }

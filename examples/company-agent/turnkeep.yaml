@@ -10,7 +10,7 @@ toolSettings:
     mcp__assets__find_asset: 10000
 
 permissions:
-  allow: [mcp__assets__find_asset, mcp__assets__open_ticket]
+  allow: [mcp__assets__find_asset]
   deny:
     - match: mcp__assets__wipe_asset
       hint: Only the security team wipes devices. Open a ticket instead.

@@ -34,7 +34,8 @@ test('the model is told what to do about bad input and about the cap', async () 
 });
 
 test('no crash gives the credit twice', async () => {
-  const { crashes } = await crashTest({
+  // It rejects if a call of a tool that writes runs more often after a crash than with none.
+  const { effects } = await crashTest({
     options: () => ({
       model: fakeModel(({ step }) => (step === 0 ? { call: 'give_credit', input: gift } : 'Done.')),
       plugins: [credits(new Map())],
@@ -42,5 +43,5 @@ test('no crash gives the credit twice', async () => {
     }),
     run: (harness) => harness.session('ticket').run('The parcel was late.', { id: 'message-1' }),
   });
-  expect(crashes).toBeGreaterThan(0);
+  expect(effects).toEqual({ [`give_credit(${JSON.stringify(gift)})`]: 1 });
 });

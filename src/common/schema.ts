@@ -58,6 +58,8 @@ async function fromStandard(schema: StandardSchemaV1): Promise<CompiledSchema> {
 }
 
 async function fromJsonSchema(schema: object): Promise<CompiledSchema> {
+  if (Object.values(schema).some((field) => isRecord(field) && '~standard' in field))
+    throw new Error('it is a plain object of schemas. Wrap it, as in z.object({ … }).');
   const { Validator } = await import('@cfworker/json-schema');
   const json = toJson<JsonObject>(schema);
   // The validator reads the keywords of drafts 7 to 2020-12 side by side. Only draft 4 gives some another meaning.

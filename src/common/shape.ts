@@ -96,7 +96,7 @@ function fits(
   { type, minimum = -Infinity, maximum = Infinity, enum: values, accepts }: Shape,
 ): boolean {
   if (type === undefined) return !accepts;
-  if (type === 'object') return isRecord(value);
+  if (type === 'object') return isRecord(value) && !(value instanceof Promise);
   if (type === 'array') return Array.isArray(value);
   if (type === 'string' || type === 'boolean')
     return typeof value === type && (values?.includes(value as string) ?? true);
@@ -114,8 +114,10 @@ const TITLES = {
 };
 
 // An object in the wrong place may hold keys, so only its kind is shown.
-const describe = (value: unknown) =>
-  isRecord(value) ? 'an object' : Array.isArray(value) ? 'a list' : inspect(value, { maxStringLength: 40 });
+function describe(value: unknown): string {
+  if (value instanceof Promise) return 'a promise, which lacks an `await`';
+  return isRecord(value) ? 'an object' : Array.isArray(value) ? 'a list' : inspect(value, { maxStringLength: 40 });
+}
 
 const invalid = (message: string) => new HarnessError('invalid_options', message);
 

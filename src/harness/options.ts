@@ -99,6 +99,9 @@ export const withDefaults = <T extends object>(defaults: T, given: Partial<T> = 
 
 export function settingsOf(options: HarnessOptions): Settings {
   checkOptions(options, optionsShape, 'createHarness');
+  // A provider is a function too, and would be called with the session.
+  if (typeof options.model === 'function' && 'languageModel' in options.model)
+    throw new HarnessError('invalid_options', `createHarness.model must be ${modelShape.title}, but is a provider.`);
   checkPrices(options, options.limits);
   const { contextStrategy: context = {}, modelSettings = {}, toolSettings = {}, onApproval, requestTtlMs } = options;
   return {

@@ -11,7 +11,9 @@ export interface ParsedRule {
 export function parseRule(rule: Rule): ParsedRule {
   const { match: text, hint } = typeof rule === 'string' ? { match: rule, hint: undefined } : rule;
   const [, tool, pattern] = /^([\w*.-]+)\s*(?:\((.+)\))?$/s.exec(text.trim()) ?? [];
-  if (tool) return { text, tool, pattern: pattern?.trim(), hint };
+  // An MCP server's name alone stands for all its tools.
+  if (tool)
+    return { text, tool: /^mcp__(?!.*__)[\w-]+$/.test(tool) ? `${tool}__*` : tool, pattern: pattern?.trim(), hint };
   throw new HarnessError(
     'invalid_options',
     `The rule ${JSON.stringify(text)} must be a tool's name, or a name and a pattern: refund(eu-*).`,

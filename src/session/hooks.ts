@@ -1,5 +1,5 @@
 import type { UserContent } from 'ai';
-import type { Awaitable, Json, JsonObject } from '../common/json.js';
+import { isRecord, type Awaitable, type Json, type JsonObject } from '../common/json.js';
 import type { Blobs } from './blobs.js';
 import type { Outcome } from './entries.js';
 import type { ToolOutput } from './messages.js';
@@ -86,3 +86,22 @@ export const HOOK_NAMES = [
   'afterTurn',
   'onRewind',
 ] as const satisfies HookName[];
+
+const GUARD_FIELDS: { [Name in HookName]?: string[] } = {
+  onInput: ['input', 'note', 'deny'],
+  beforeTool: ['input', 'deny', 'ask'],
+  afterTool: ['output', 'note'],
+};
+
+/**
+ * What is wrong with a guard's result, if it may be a refusal or a redaction in the wrong form. A number or `true`
+ * can't be one, and comes easily from an arrow function such as `() => seen.push(1)`.
+ */
+export function guardProblem(name: HookName, said: unknown): string | undefined {
+  const fields = GUARD_FIELDS[name];
+  if (!fields) return undefined;
+  const misshapen = isRecord(said)
+    ? said instanceof Error || Object.keys(said).some((key) => !fields.includes(key))
+    : said === false || typeof said === 'string' || Array.isArray(said);
+  return misshapen ? `must return nothing, or an object with any of: ${fields.join(', ')}.` : undefined;
+}

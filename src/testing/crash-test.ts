@@ -25,6 +25,8 @@ export interface CrashReport {
   commits: number;
   /** The crashes tried: one before and one after each commit. */
   crashes: number;
+  /** How often each side effect happened in the run with no crash. */
+  effects: Record<string, number>;
 }
 
 interface CrashPoint {
@@ -38,6 +40,10 @@ interface CrashPoint {
  */
 export async function crashTest<Context = unknown>(scenario: CrashScenario<Context>): Promise<CrashReport> {
   const clean = await trial(scenario);
+  if (clean.lost.length && !clean.effects.size)
+    throw new Error(
+      'crashTest has nothing to check: with no crash, no side effect happened, and a turn was left unfinished. Allow the tool in `permissions`, or answer its request in `run`.',
+    );
   const problems: string[] = [];
   for (let commit = 1; commit <= clean.commits; commit++) {
     for (const written of [false, true]) {
@@ -59,7 +65,7 @@ export async function crashTest<Context = unknown>(scenario: CrashScenario<Conte
     throw new Error(
       `crashTest found ${problems.length} problems in ${clean.commits} commits:\n${problems.slice(0, 20).join('\n')}`,
     );
-  return { commits: clean.commits, crashes: clean.commits * 2 };
+  return { commits: clean.commits, crashes: clean.commits * 2, effects: Object.fromEntries(clean.effects) };
 }
 
 async function trial<Context>(scenario: CrashScenario<Context>, point?: CrashPoint) {

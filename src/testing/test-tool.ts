@@ -1,6 +1,8 @@
 import {
+  checkOptions,
   createHarness,
   HarnessError,
+  shapes,
   type Actor,
   type Answer,
   type CallStatus,
@@ -32,15 +34,26 @@ export interface TestToolResult {
   asked: PendingRequest[];
 }
 
+const { any, boolean, string } = shapes;
+const answerShape = shapes.object({ approve: boolean, reason: string, remember: boolean, value: any, actor: any });
+const optionsShape = shapes.object({
+  tool: string,
+  actor: any,
+  context: any,
+  permissions: any,
+  answers: shapes.list(answerShape),
+});
+
 /** Runs one call through the real pipeline: validation, hooks, rules, deadline and bounds. */
 export async function testTool<Context = unknown>(
   subject: Tools<Context>[string] | Plugin<Context>,
   input: object = {},
   options: TestToolOptions<Context> = {},
 ): Promise<TestToolResult> {
+  checkOptions(options, optionsShape, 'testTool');
   const { actor, context, permissions } = options;
   const plugin = 'inputSchema' in subject ? undefined : subject;
-  const name = options.tool ?? (plugin ? onlyToolOf(plugin) : nameInRules(permissions));
+  const name = plugin ? toolOf(plugin, options.tool) : (options.tool ?? nameInRules(permissions));
   const answers = [...(options.answers ?? [])];
   const asked: PendingRequest[] = [];
   let whole: unknown;
@@ -68,12 +81,14 @@ export async function testTool<Context = unknown>(
   }
 }
 
-function onlyToolOf<Context>({ name, tools = {} }: Plugin<Context>): string {
+/** The tools of a plugin that makes them for each session aren't known beforehand. */
+function toolOf<Context>({ name, tools = {} }: Plugin<Context>, chosen?: string): string {
   const names = Object.keys(typeof tools === 'function' ? {} : typeof tools.list === 'function' ? tools.list() : tools);
-  if (names.length === 1) return names[0]!;
+  if (chosen === undefined ? names.length === 1 : typeof tools === 'function' || names.includes(chosen))
+    return chosen ?? names[0]!;
   throw new HarnessError(
     'invalid_options',
-    `Say which tool of the plugin ${name} to test, with { tool }.${names.length ? ` It has: ${names.join(', ')}.` : ''}`,
+    `${chosen === undefined ? `Say which tool of the plugin ${name} to test, with { tool }` : `The plugin ${name} has no tool named ${chosen}`}.${names.length ? ` It has: ${names.join(', ')}.` : ''}`,
   );
 }
 

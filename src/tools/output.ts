@@ -1,5 +1,5 @@
 import { messageOf } from '../common/harness-error.js';
-import { toJson, type Awaitable } from '../common/json.js';
+import { parseJson, toJson, type Awaitable, type Json } from '../common/json.js';
 import { clipMiddle } from '../common/text.js';
 import type { Blobs } from '../session/blobs.js';
 import { isContentPart, storeContent } from '../session/content.js';
@@ -18,10 +18,27 @@ export function toOutput(value: unknown, blobs: Blobs, shaped = false): Awaitabl
   if (shaped) return importOutput(value, blobs);
   if (value === undefined || typeof value === 'string')
     return { type: 'text', value: value?.trim() ? value.toWellFormed() : '(no output)' };
-  if (!isContent(value)) return { type: 'json', value: toJson(value) };
+  if (!isContent(value)) return { type: 'json', value: resultJson(value) };
   return storeContent(value, blobs).then((parts) =>
     parts.length ? { type: 'content', value: parts } : toOutput('', blobs),
   );
+}
+
+/** Plain JSON would give the model `{}` for these kinds of value. The slower way is taken only if there is one. */
+function resultJson(value: unknown): Json {
+  const text = JSON.stringify(value) ?? 'null';
+  return parseJson(text.includes('{}') ? JSON.stringify(value, spellOut) : text);
+}
+
+function spellOut(_: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  if (value instanceof Error) return { ...value, name: value.name, message: value.message };
+  if (value instanceof Promise) throw new Error('it holds a promise, which lacks an `await`.');
+  // `Response` is named as text, since reading that global loads Node's HTTP client.
+  if (Object.prototype.toString.call(value) === '[object Response]')
+    throw new Error('it holds a Response. Return its body, as with `await response.json()`.');
+  return value;
 }
 
 const PART_FIELDS = new Set(['type', 'text', 'image', 'data', 'url', 'mediaType', 'filename', 'providerOptions']);

@@ -128,15 +128,6 @@ async function guard(
     const said: { input?: object; deny?: string; ask?: string } | undefined = await hooks[pass % hooks.length]!(
       fields,
     ).catch((error: unknown) => ({ deny: `The check failed: ${messageOf(error)}` }));
-    if (
-      (said as unknown) === false ||
-      (isRecord(said) && Object.keys(said).some((key) => !/^(input|deny|ask)$/.test(key)))
-    ) {
-      return {
-        assessed,
-        decision: { verdict: 'deny', rule, hint: 'The check must return nothing, { input }, { deny } or { ask }.' },
-      };
-    }
     if (said?.deny !== undefined) return { assessed, decision: { verdict: 'deny', rule, hint: String(said.deny) } };
     if (said?.ask !== undefined) decision = { verdict: 'ask', rule, hint: String(said.ask) };
     if (!said?.input || !mayRewrite || pass >= hooks.length) continue;

@@ -4,7 +4,7 @@ import type { ContextBudget } from '../context/strategy.js';
 import type { ModelTarget } from '../model/target.js';
 import type { Fact } from '../session/entries.js';
 import type { Emit } from '../session/events.js';
-import { HOOK_NAMES, type BoundHooks } from '../session/hooks.js';
+import { guardProblem, HOOK_NAMES, type BoundHooks, type HookName } from '../session/hooks.js';
 import type { SessionLog } from '../session/log.js';
 import { type Scope, type Services } from '../session/scope.js';
 import type { Epoch } from '../session/state.js';
@@ -136,10 +136,7 @@ export class Run {
       const bound = agent.hooks.flatMap(({ plugin, hooks }) => {
         const hook = hooks[name] as ((event: object) => unknown) | undefined;
         return hook
-          ? [
-              (fields: object) =>
-                this.#callHook(`${name} hook of ${plugin}`, () => hook({ ...this.scope(plugin), ...fields })),
-            ]
+          ? [(fields: object) => this.#callHook(name, plugin, () => hook({ ...this.scope(plugin), ...fields }))]
           : [];
       });
       Object.assign(this.hooks, { [name]: bound });
@@ -149,12 +146,18 @@ export class Run {
     await refreshToolbox(this);
   }
 
-  async #callHook(label: string, call: () => unknown): Promise<unknown> {
+  async #callHook(name: HookName, plugin: string, call: () => unknown): Promise<unknown> {
     this.signal.throwIfAborted();
+    let said: unknown;
     try {
-      return await call();
+      said = await call();
     } catch (error) {
-      throw new HarnessError('hook_failed', `The ${label} threw: ${messageOf(error)}`, { cause: error });
+      throw new HarnessError('hook_failed', `The ${name} hook of ${plugin} threw: ${messageOf(error)}`, {
+        cause: error,
+      });
     }
+    const problem = guardProblem(name, said);
+    if (problem) throw new HarnessError('hook_failed', `The ${name} hook of ${plugin} ${problem}`);
+    return said;
   }
 }

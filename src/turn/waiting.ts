@@ -25,6 +25,8 @@ export async function awaitAnswers(run: Run, requests: PendingRequest[], pointle
     try {
       await record(await onApproval!(toJson(request), { session: run.services(HOST).session, signal }));
     } catch (error) {
+      if (!signal.aborted)
+        run.emit('warning', { message: `onApproval failed, so the request is declined: ${messageOf(error)}` });
       await record({ approve: false, reason: `Nobody could be asked: ${messageOf(error)}` });
     }
   };

@@ -149,6 +149,16 @@ test.each([
   await room.shows(notice);
 });
 
+test('the operator is told why a turn failed', async () => {
+  const room = createRoom();
+  const bot = join(room, [providerError(401, 'Bad key')]);
+  const warnings = [];
+  bot.harness.on('warning', ({ message }) => warnings.push(message));
+  await bot.say('a', 'go');
+  await room.shows("I couldn't get an answer from the model. Please try again.");
+  expect(warnings).toEqual([expect.stringContaining('Bad key')]);
+});
+
 test('an answer outlasts an outage and a restart', async () => {
   const room = createRoom();
   const store = { ...memoryStore(), close: async () => {} };

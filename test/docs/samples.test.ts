@@ -31,7 +31,8 @@ test('every TypeScript sample compiles', { timeout: 120_000 }, () => {
   const samples = pages.flatMap(samplesOf);
   const files = new Map([...samples, [resolve(root, 'docs/globals.d.ts'), GLOBALS]]);
   const { config } = ts.readConfigFile(resolve(root, 'tsconfig.json'), ts.sys.readFile);
-  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, root);
+  // `tsc --init` turns this option on.
+  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, root, { exactOptionalPropertyTypes: true });
   const host = ts.createCompilerHost(options);
   host.readFile = (file) => files.get(resolve(file)) ?? ts.sys.readFile(file);
   const program = ts.createProgram([...files.keys()], options, host);
@@ -47,6 +48,25 @@ test('every link to a file leads to one', () => {
     [...text.replace(/```[^]*?```/g, '').matchAll(/\]\((?!\w+:)([^)#]+)/g)]
       .filter(([, target]) => !existsSync(resolve(root, dirname(path), target)))
       .map(([, target]) => `${path}: ${target}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('every link to a section leads to one', () => {
+  const anchorsOf = (file) =>
+    [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = pages.flatMap(({ path, text }) =>
+    [...text.matchAll(/\]\((?!\w+:)([^)#]*)#([^)]+)/g)]
+      .filter(
+        ([, file, anchor]) =>
+          !anchorsOf(file ? resolve(root, dirname(path), file) : resolve(root, path)).includes(anchor),
+      )
+      .map(([link]) => `${path}: ${link}`),
   );
   expect(broken).toEqual([]);
 });

@@ -80,6 +80,7 @@ test('over Socket Mode, an envelope is acknowledged once it is stored, and answe
 
 test.each([
   [{ token: undefined, appToken: 'xapp-1' }, 'slackBot.token is required'],
+  [{ token: TOKEN, appToken: TOKEN }, 'appToken is a bot or user token'],
   [{ token: TOKEN }, 'an appToken for Socket Mode, or a signingSecret'],
   [{ token: TOKEN, signingSecret: 's', aprovers: [] }, 'Did you mean "approvers"'],
 ])('bad options are refused: %j', async (options, message) => {

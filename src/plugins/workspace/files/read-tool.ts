@@ -8,7 +8,7 @@ import { MAX_LINE_LENGTH, readLines, type Excerpt } from './read-lines.js';
 import { MAX_FILE_BYTES, type Tracker } from './tracker.js';
 
 const DEFAULT_LINES = 2000;
-const MAX_IMAGE_BYTES = 3_900_000;
+const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 /** Room for the notes that follow the lines. */
 const NOTE_TOKENS = 80;
 
