@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
@@ -6,6 +7,7 @@ import { instrument } from 'turnkeep/otel';
 import { fakeModel, providerError } from 'turnkeep/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { call, open, spy } from '../support/kit.js';
+import { soon } from '../support/sessions.js';
 
 class Reader extends MetricReader {
   async onShutdown() {}
@@ -95,12 +97,25 @@ test('a child is nested under the call that runs it, and parallel children under
   expect(new Set(spans.map((span) => span.spanContext().traceId)).size).toBe(1);
 });
 
+/** Runs `work`, and keeps the timers that it sets until they are cleared. What other tests have left sets timers too. */
+async function withTimers(work) {
+  const [context, timers] = [new AsyncLocalStorage(), new Set()];
+  const { setTimeout: set, clearTimeout: clear } = globalThis;
+  vi.stubGlobal('setTimeout', (...args) => {
+    const timer = set(...args);
+    context.getStore()?.add(timer);
+    return timer;
+  });
+  vi.stubGlobal('clearTimeout', (timer) => (timers.delete(timer), clear(timer)));
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const result = await context.run(timers, work);
+  return { ...result, timers };
+}
+
 test('a waiting turn keeps no span or timer, and goes on under the same turn id', async () => {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  onTestFinished(() => void vi.useRealTimers());
   const { session, spans, live } = await traced([call('pay'), 'Paid.'], { tools: { pay: spy('write').tool } });
-  const { pending, turnId } = await session.run('go');
-  await expect.poll(() => [live.size, vi.getTimerCount()]).toEqual([0, 0]);
+  const { pending, turnId, timers } = await withTimers(() => session.run('go'));
+  await soon(() => expect([live.size, timers.size]).toEqual([0, 0]));
   await (await session.respond(pending[0].id, { approve: true })).result();
   const turns = spans.filter(({ name }) => name.startsWith('invoke_agent')).map(({ attributes }) => attributes);
   expect(turns).toMatchObject(
